@@ -42,7 +42,21 @@ elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set(kernel_flags -fno-schedule-insns)
 endif()
 
-foreach(source IN LISTS core_sources)
+# Skylake and its successors up to Comet Lake do not cache a decoded jump that touches a 32-byte
+# boundary. A loop that ends in one loses up to a quarter of its speed.
+include(CheckCCompilerFlag)
+set(jump_flag -Wa,-mbranches-within-32B-boundaries)
+if(CMAKE_C_COMPILER_ID MATCHES "Clang")
+  set(jump_flag -mbranches-within-32B-boundaries)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  check_c_compiler_flag(${jump_flag} FULMEN_ALIGNS_JUMPS)
+endif()
+
+foreach(source IN LISTS core_sources blas_sources)
+  if(FULMEN_ALIGNS_JUMPS AND source MATCHES "^src/(kernel|plan|gemm|api|blas)/")
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS ${jump_flag})
+  endif()
   if(source MATCHES "^src/kernel/")
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS ${kernel_flags})
   endif()

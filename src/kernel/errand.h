@@ -31,12 +31,12 @@ typedef struct fm_leg {
 } fm_leg;
 
 /* Takes the next leg that is due, and takes its steps out of *steps. False if there is none. */
-FM_INLINE bool fm_take_leg(fm_errand *errand, int64_t *steps, fm_leg *leg) {
+FM_INLINE bool fm_take_leg(fm_errand *errand, int64_t gap, int64_t *steps, fm_leg *leg) {
     fm_fetch *f = errand->fetches;
     while (!f->due)
         if (++f == errand->fetches + FM_FETCHES) return false;
     leg->pieces = fm_min(fm_min(f->due, f->leg_length - f->leg_done), *steps);
-    leg->gap = leg->pieces * errand->gap <= *steps ? errand->gap : 1;
+    leg->gap = leg->pieces * gap <= *steps ? gap : 1;
     leg->stride = f->piece_stride;
     leg->next = f->leg_start + (uintptr_t)(f->leg_done * f->piece_stride);
     *steps -= leg->pieces * leg->gap;
@@ -44,6 +44,11 @@ FM_INLINE bool fm_take_leg(fm_errand *errand, int64_t *steps, fm_leg *leg) {
     f->leg_done += leg->pieces;
     if (f->leg_done == f->leg_length) f->leg_done = 0, f->leg_start += (uintptr_t)f->leg_stride;
     return leg->pieces > 0;
+}
+
+/* Into L2. The line need not be mapped. */
+FM_INLINE void fm_prefetch_far(const char *from, ptrdiff_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)offset), 0, 2);
 }
 
 FM_INLINE void fm_fetch_piece(fm_leg *leg, int bytes) {

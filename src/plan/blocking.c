@@ -123,18 +123,33 @@ static void block_for_int8(const fm_call *call, const fm_plan *plan, const fm_pr
     if (b->buffers_c) b->mc = fm_min(b->mc, 96), b->nc = fm_min(b->nc, 512);
 }
 
-/* The hardware follows long rows of A once an earlier block of B has brought them into L3, and
- * prefetching them too would crowd L2. It also follows the panels of a B that lies in L3. */
-static void lean_on_l3(const fm_call *call, const fm_plan *plan, const fm_product *p,
-                       const caches *cache, fm_blocking *b) {
+/* A software prefetch holds one of L1's fill buffers until its line arrives, and cores with a small
+ * L1 have few of those. The hardware's prefetcher holds none, and follows long rows of A. A block
+ * of B that many rows will use is cheap to wait for, and would crowd L2 if it came early. */
+static void leave_to_hardware(const fm_call *call, const fm_plan *plan, const fm_product *p,
+                              fm_blocking *b) {
+    const bool has_small_l1 = call->cpu->l1_bytes && call->cpu->l1_bytes <= 32 * FM_KIB;
+    const bool has_long_rows = bytes_of(&p->c, plan->arithmetic.kc, 1) >= 2048;
+    if (b->a == FM_IN_PLACE && has_long_rows && p->n > 128)
+        b->fetches_a &= !has_small_l1 && !call->kernel->is_fed_by_l3;
+    if (has_small_l1 && b->b != FM_IN_PLACE && p->m > 4 * FM_FEW_ROWS) b->fetches_b = false;
+}
+
+/* The hardware follows the panels of a B that lies in L3. */
+static void keep_b_in_l3(const fm_call *call, const fm_plan *plan, const fm_product *p,
+                         const caches *cache, fm_blocking *b) {
     const float column = bytes_of(&p->c, plan->arithmetic.kc, 1);
-    if (b->a == FM_IN_PLACE && column >= 2048 && p->n > 128) b->fetches_a = false;
     const float share = cache->l3 / (float)plan->split.threads;
     if (!fm_keeps_b_in_l3(call->kernel, p) || b->buffers_c || share < LARGEST_BLOCK) return;
     const int64_t n = fm_ceil_div(p->n, plan->split.col_parts);
     b->nc = fm_ceil_div(n, fm_ceil_div(n, (int64_t)(LARGEST_BLOCK / column) + 1));
     b->fetches_b = false;
     if (b->b == FM_PACKED_ON_USE) b->b = FM_PACKED;
+}
+
+/* The same width for all blocks: the widest then takes less of L2, and none reads A for little. */
+static int64_t even_width(int64_t n, int64_t most, int64_t nr) {
+    return n <= most ? most : fm_round_up(fm_ceil_div(n, fm_ceil_div(n, most)), nr);
 }
 
 void fm_choose_blocking(const fm_call *call, const fm_product *whole, fm_plan *plan) {
@@ -177,7 +192,9 @@ void fm_choose_blocking(const fm_call *call, const fm_product *whole, fm_plan *p
         if (!b->fetches_a && b->a == FM_IN_PLACE && !b->buffers_c) b->mc *= 4;
         if (b->buffers_c) b->mc = 48, b->nc = fm_min(b->nc, 512);
         if (b->a == FM_PACKED && !fm_has_dense_rows(&p->a, p->k)) b->mc = 48;
-        if (call->kernel->is_fed_by_l3) lean_on_l3(call, plan, whole, &cache, b);
+        b->nc = even_width(fm_ceil_div(p->n, plan->split.col_parts), b->nc, t->nr);
+        leave_to_hardware(call, plan, p, b);
+        keep_b_in_l3(call, plan, whole, &cache, b);
         if (p->m <= FM_FEW_ROWS && p->n > (p->m > t->mr ? FM_FEW_ROWS : t->nr) && !call->mc &&
             !call->half)
             stream_b(call, plan, p, &cache, b);

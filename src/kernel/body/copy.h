@@ -4,6 +4,12 @@
 
 #include "kernel/body/load.h"
 
+enum {
+    SMALL_COPY = 4096, /* elements; so few are likely in a cache */
+    SHORT_RUN = 1024,  /* bytes; the hardware follows longer ones */
+    FETCH_AHEAD = 16   /* columns: the hardware does not prefetch from one page to the next */
+};
+
 FM_INLINE void copy_rows(fm_operand to, fm_operand from, int64_t rows, int64_t cols,
                          fulmen_type type) {
     const ptrdiff_t size = fm_size_of(type);
@@ -39,11 +45,19 @@ FM_INLINE void transpose_square(char *to, ptrdiff_t to_row, const char *from, pt
 
 FM_INLINE void copy_transposing(fm_operand to, fm_operand from, int64_t rows, int64_t cols,
                                 fulmen_type type) {
+    const bool fetches = rows * cols > SMALL_COPY && rows * fm_size_of(type) <= SHORT_RUN;
     for (int64_t j = 0; j < cols; j += LANES) {
         for (int64_t i = 0; i < rows; i += LANES) {
             char *corner = to.data + i * to.row + j * ELEM;
             const char *source = from.data + i * fm_size_of(type) + j * from.col;
             int height = (int)fm_min(rows - i, LANES), width = (int)fm_min(cols - j, LANES);
+            if (fetches && i * fm_size_of(type) % FM_CACHE_LINE == 0) {
+                const char *next = source;
+                FM_UNROLL for (int v = 0; v < LANES; v++, next += from.col) {
+                    fm_prefetch_far(next, FETCH_AHEAD * from.col + FM_CACHE_LINE - 1);
+                    FM_OPAQUE(next);
+                }
+            }
             if (height == LANES && width == LANES)
                 transpose_square(corner, to.row, source, from.col, LANES, LANES, type, false);
             else

@@ -70,7 +70,7 @@ FM_INLINE void dot_tile(const fm_product *p, const char *a, const char *b, char 
     FM_UNROLL for (int i = 0; i < s.rows * DOT_COLS; i++) sums[i] = vec_splat(0);
 
     int64_t steps = (int64_t)((uint64_t)p->k / LANES);
-    for (fm_leg leg; FM_UNLIKELY(errand) && fm_take_leg(errand, &steps, &leg);) {
+    for (fm_leg leg; FM_UNLIKELY(errand) && fm_take_leg(errand, errand->gap, &steps, &leg);) {
         FM_NO_UNROLL do {
             fm_fetch_piece(&leg, PIECE);
             int64_t gap = leg.gap;

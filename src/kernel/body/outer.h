@@ -8,6 +8,7 @@ enum {
     NR = TILE_VECTORS * LANES,
     MOST_SUMS = 24,
     MOST_VECTORS = 8,
+    COPY_AHEAD = 12,     /* rows of B: the hardware does not prefetch from one page to the next */
     ROWS_PER_POINTER = 7 /* a pointer for each of 16 rows would not fit in the registers */
 };
 
@@ -41,6 +42,8 @@ FM_INLINE vec outer_b(const outer_cursor *at, int v, outer_shape s) {
     if (s.vectors > TILE_VECTORS && v % TILE_VECTORS == 0 && s.b_type != ELEM_TYPE)
         __builtin_prefetch((const void *)((uintptr_t)from + 768));
     vec b = load(from, s.b_type, s.is_ragged && v == s.vectors - 1, at->last);
+    if (s.copies_b && (ptrdiff_t)v * LANES * fm_size_of(s.b_type) % FM_CACHE_LINE == 0)
+        fm_prefetch_far(from, COPY_AHEAD * at->b_step + FM_CACHE_LINE - 1);
     if (s.copies_b) vec_store(at->b_copy + (ptrdiff_t)v * VECTOR, b);
     return s.rows > 1 ? vec_in_register(b) : b;
 }
@@ -101,7 +104,7 @@ FM_INLINE void outer_tile(const fm_product *p, const char *a, const char *b, cha
     FM_UNROLL for (int i = 0; i < s.rows * s.vectors; i++) sums[i] = vec_splat(0);
 
     int64_t steps = p->k;
-    for (fm_leg leg; FM_UNLIKELY(errand) && fm_take_leg(errand, &steps, &leg);) {
+    for (fm_leg leg; FM_UNLIKELY(errand) && fm_take_leg(errand, errand->gap, &steps, &leg);) {
         FM_NO_UNROLL do {
             fm_fetch_piece(&leg, PIECE);
             int64_t gap = leg.gap;

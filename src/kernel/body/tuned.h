@@ -5,6 +5,7 @@
  *   OPS                              for f32: the symbol of its body/ops.h
  *   INT8_UNITS                       optional: pointers to those for quantized B
  *   NARROW_TINY_TILES                optional: tiny tiles on vectors of half the size
+ *   LEAN_TILE, suits_lean            optional: a faster main tile, and when to use it
  * The vector header defines the tile: TILE_ROWS × TILE_VECTORS (2 or 4), TALLEST_1 to TALLEST_3
  * for narrower tiles, DOT_ROWS, TILE_SUMS (the accumulators that fit) and CPU_FEATURES. */
 #include "kernel/body/copy.h"
@@ -47,8 +48,17 @@
     DEFINE_TWINS(TILE(rows, vectors),                                                              \
                  B_TYPE == ELEM_TYPE && (rows) > 4 && HAS_ROOM(rows, vectors), outer_tile,         \
                  OUTER(rows, vectors, true))
+#if defined(LEAN_TILE)
+#define DEFINE_WHOLE(rows, kind)                                                                   \
+    DEFINE_TWINS(TILE(rows, strided), true, outer_strip, OUTER(rows, TILE_VECTORS, false))         \
+    static void TILE(rows, kind)(TILE_PARAMETERS) {                                                \
+        const bool is_lean = (rows) == TILE_ROWS && B_TYPE == ELEM_TYPE && suits_lean(p, errand);  \
+        (is_lean ? LEAN_TILE : TILE(rows, strided))(p, a, b, c, cols, errand);                     \
+    }
+#else
 #define DEFINE_WHOLE(rows, kind)                                                                   \
     DEFINE_TWINS(TILE(rows, kind), true, outer_strip, OUTER(rows, TILE_VECTORS, false))
+#endif
 #define WIDE_PANELS(rows)                                                                          \
     ((TILE_SUMS / (rows) < MOST_VECTORS ? TILE_SUMS / (rows) : MOST_VECTORS) / TILE_VECTORS)
 #define DEFINE_WIDE(rows, kind)                                                                    \

@@ -1,5 +1,6 @@
 #define ELEM_BITS 32
 #include "kernel/x86/avx2.h"
+#include "kernel/x86/lean.h"
 
 #define KERNEL fm_avx2_f32
 #define KERNEL_NAME "6x16_avx2"

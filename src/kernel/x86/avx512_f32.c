@@ -1,5 +1,6 @@
 #define ELEM_BITS 32
 #include "kernel/x86/avx512.h"
+#include "kernel/x86/lean.h"
 
 #define KERNEL fm_avx512_f32
 #define KERNEL_NAME "6x64_avx512"

@@ -1,5 +1,6 @@
 #define ELEM_BITS 64
 #include "kernel/x86/avx512.h"
+#include "kernel/x86/lean.h"
 
 #define KERNEL fm_avx512_f64
 #define KERNEL_NAME "6x32_avx512_f64"
