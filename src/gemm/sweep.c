@@ -10,6 +10,7 @@ typedef struct sweep {
     const fm_tiling *tiling;
     const fm_tiling *copy_tiling; /* NULL unless the first row of tiles packs B */
     fm_product on_copy;           /* the product, with that copy for B */
+    fm_errand *first_errand; /* an empty one, or NULL if the first row of tiles is like the rest */
 } sweep;
 
 FM_INLINE fm_errand *next_errand(const sweep *s, const char *c, int rows, int cols) {
@@ -37,8 +38,6 @@ static bool pack_on_use(const sweep *s, int64_t j, int cols, fm_errand *errand) 
         s->plan->kernel->unit->copy(&to, &from, p->k, cols);
         return false;
     }
-    fm_errand only_copy;
-    if (!errand) errand = memset(&only_copy, 0, sizeof only_copy);
     errand->b_copy = to.data;
     s->tiling->copying(p, p->a.data, from.data, fm_element(&p->c, 0, j), cols, errand);
     return true;
@@ -49,6 +48,10 @@ FM_INLINE void call_tile(const sweep *s, int64_t i, int rows, int64_t j, int col
     const fm_tiling *t = s->tiling;
     char *c = fm_element(&p->c, i, j);
     fm_errand *errand = next_errand(s, c, rows, cols);
+    if (s->first_errand) {
+        if (i == 0 && !errand) errand = s->first_errand;
+        if (errand) errand->b_ahead = i == 0 ? s->plan->blocking.b_ahead : 0;
+    }
     if (s->copy_tiling) {
         if (i == 0 && pack_on_use(s, j, cols, errand)) return;
         p = &s->on_copy, t = s->copy_tiling;
@@ -159,7 +162,9 @@ static void sweep_by_columns(const sweep *s) {
     const int nr = s->tiling->nr;
     const bool fetches_panels = s->plan->blocking.fetches_b && s->plan->blocking.b != FM_PACKED;
     const int64_t start = fm_start(s->meter);
-    int64_t j = fetches_panels ? 0 : fm_run_wide_tiles(s->tiling, p, s->block->b_is_packed);
+    int64_t j = fetches_panels || s->first_errand
+                    ? 0
+                    : fm_run_wide_tiles(s->tiling, p, s->block->b_is_packed);
     if (j) fm_stop_tiles(s->meter, start, p->m, j, p->k, 1);
     if (j) finish(s, 0, p->m, 0, j, start);
     if (s->ahead && !fetches_panels) {
@@ -167,9 +172,10 @@ static void sweep_by_columns(const sweep *s) {
         fm_spread(s->ahead, FM_FETCH_B, tiles_in_panel(s, p->m) * fm_ceil_div(p->n, nr));
         set_pace(s);
     }
-    for (; j < p->n; j += nr) {
+    const int width = s->plan->blocking.panel_width ? s->plan->blocking.panel_width : nr;
+    for (; j < p->n; j += width) {
         if (s->ahead && fetches_panels) look_at_panel(s, j + nr), set_pace(s);
-        sweep_panel(s, j, (int)fm_min(p->n - j, nr));
+        sweep_panel(s, j, (int)fm_min(p->n - j, width));
     }
 }
 
@@ -192,7 +198,11 @@ void fm_sweep(const fm_plan *plan, const fm_block *block, fm_lookahead *ahead, f
         s.on_copy = *p;
         s.on_copy.b = block->b_copy;
     }
+    fm_errand empty;
+    const bool is_first_use = s.copy_tiling || (plan->blocking.b_ahead && !block->b_is_packed);
+    s.first_errand = is_first_use ? memset(&empty, 0, sizeof empty) : NULL;
     if (ahead) {
+        ahead->errand.b_ahead = 0;
         ahead->piece_shift = s.tiling->piece_shift;
         const int64_t tiles = tiles_in_panel(&s, p->m) * fm_max(p->n / s.tiling->nr, 1);
         fm_look_at(ahead, FM_FETCH_A, fm_to_whole_lines(block->next_a));

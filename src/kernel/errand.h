@@ -19,8 +19,9 @@ enum { FM_FETCH_C, FM_FETCH_A, FM_FETCH_B, FM_FETCHES };
 
 typedef struct fm_errand {
     fm_fetch fetches[FM_FETCHES];
-    int64_t gap;  /* steps between pieces, at least 1: a burst would stall the tile's own loads */
-    char *b_copy; /* for the copying tile alone: where to put the packed panel */
+    int64_t gap; /* steps between pieces, at least 1: a burst would stall the tile's own loads */
+    ptrdiff_t b_ahead; /* or 0. After the pieces, each step fetches this far beyond its row of B */
+    char *b_copy;      /* for the copying tile alone: where to put the packed panel */
 } fm_errand;
 
 /* Pieces that a tile fetches from its registers, with `gap` steps after each. */
@@ -46,7 +47,11 @@ FM_INLINE bool fm_take_leg(fm_errand *errand, int64_t gap, int64_t *steps, fm_le
     return leg->pieces > 0;
 }
 
-/* Into L2. The line need not be mapped. */
+/* Into L1, and into L2. The line need not be mapped. */
+FM_INLINE void fm_prefetch_near(const char *from, ptrdiff_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)offset), 0, 3);
+}
+
 FM_INLINE void fm_prefetch_far(const char *from, ptrdiff_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)offset), 0, 2);
 }

@@ -32,6 +32,18 @@ static float copy_cycles(const fm_kernel *kernel, const fm_operand *x, int64_t r
     return 3.2F * far * (float)fm_align(rows, lanes) * vectors_in(kernel, cols);
 }
 
+/* Few rows stream a plain B, whose rows may crowd into few cache sets. From memory it comes twice
+ * as fast in a few long rows at a time, which is worth passing over a small C more often. */
+static int64_t depth_for_few_rows(const fm_product *p) {
+    const float elements = (float)p->k * (float)p->n;
+    const bool is_native = p->b.type == p->c.type;
+    if (is_native && elements > 2 * FAR_ELEMENTS && p->n >= 512 && p->m <= 18)
+        return p->m <= FM_ONE_PASS_ROWS ? FM_SHALLOW / 2 : FM_SHALLOW;
+    if (p->m > FM_FEW_ROWS / 2) return 256;
+    const bool is_far = elements > FAR_ELEMENTS && (p->m > FM_ONE_PASS_ROWS || !is_native);
+    return is_far || p->n % 512 == 0 ? 128 : 256;
+}
+
 /* The depth of a block. The deeper it is, the less often C is read and written. */
 static int64_t deepest_block(const fm_kernel *kernel, const fm_product *p, bool uses_dot) {
     const int64_t kc = 64 * (int64_t)kernel->unit->lanes, nr = fm_main_tiling(kernel)->nr;
@@ -40,10 +52,8 @@ static int64_t deepest_block(const fm_kernel *kernel, const fm_product *p, bool 
         return (is_in_place && p->m <= 4 ? 16 : 4) * kc;
     }
     if (fm_wants_pairs(kernel, p)) return 4 * kc;
-    /* Few rows stream a plain B, and fetch a panel ahead. Its rows may crowd into few cache sets.
-     */
     if (p->m > 1 && p->m <= FM_FEW_ROWS && p->n > nr && fm_has_dense_rows(&p->b, p->n))
-        return (float)p->k * (float)p->n > FAR_ELEMENTS ? 128 : 256;
+        return depth_for_few_rows(p);
     /* An A that needs packing is packed again for each block of B, so those are wide instead. */
     if (!fm_has_dense_rows(&p->a, p->k)) {
         if (p->n <= nr || (p->m <= 128 && p->n <= 128)) return 128;

@@ -6,6 +6,7 @@ enum {
     SHORT_K = 40,  /* a tile this shallow has no time to prefetch; C, in order, needs none */
     LARGEST_BLOCK = 1700 << 10, /* bytes of B: with A's, a workspace is within 2 MiB */
     LONGEST_ROW = 8192,  /* a block that is read once; threads level their load between blocks */
+    ROWS_AHEAD = 6,      /* of B; more could push each other out of one set of L1 */
     CONVERT_IN_TILE = 24 /* the most rows for which converting B at each use beats a copy */
 };
 
@@ -76,7 +77,27 @@ static fm_access access_to_b(const fm_call *call, const fm_plan *plan, const fm_
         return FM_PACKED_ON_USE;
     /* Strides and loads across lines cost a little at each use; the copy costs about four rows. */
     bool is_near = bytes_of(&p->b, depth, p->n) <= cache->l2 / 8;
+    const bool straddles =
+        ((uintptr_t)p->b.data | (uintptr_t)p->b.row) % (plan->kernel->unit->lanes * size);
+    if (straddles && p->n >= t->nr && depth > FM_SHALLOW) return FM_PACKED_ON_USE;
     return p->m <= (is_near ? 4 : 1) * (int64_t)FM_FEW_ROWS ? FM_IN_PLACE : FM_PACKED_ON_USE;
+}
+
+/* A panel takes a few lines from each row of B, and the hardware does not fetch from one page to
+ * the next. Loads that straddle two lines also wait for their misses one at a time. So tiles fetch
+ * some rows down, or the next panel if this one is shallow, by the ends of their vectors. */
+static ptrdiff_t distance_ahead(const fm_plan *plan, const fm_product *p) {
+    const ptrdiff_t panel = fm_main_tiling(plan->kernel)->nr * fm_size_of(p->b.type);
+    const bool is_shallow = plan->arithmetic.kc <= FM_SHALLOW;
+    const int64_t rows = panel > FM_CACHE_LINE ? ROWS_AHEAD : 2 * ROWS_AHEAD;
+    return (is_shallow ? fm_max(panel, 256) : rows * p->b.row) + FM_CACHE_LINE - 1;
+}
+
+/* The widest panel that one tile covers from top to bottom, or 0 for nr. */
+static int one_pass_width(const fm_tiling *t, int64_t m) {
+    for (int vectors = t->nr >> t->width_shift; vectors > 1; vectors--)
+        if (m <= t->tallest[vectors - 1]) return m <= t->mr ? 0 : vectors << t->width_shift;
+    return 0;
 }
 
 /* Few rows read B once, a panel at a time. The hardware fetches it fast enough from L3, where
@@ -104,6 +125,10 @@ static void stream_b(const fm_call *call, const fm_plan *plan, const fm_product 
         b->fetches_b = bytes > 4 * cache->l2;
     else if (p->m <= 4 * (int64_t)t->mr)
         b->fetches_b = bytes > cache->l3 && p->m > 2;
+    if (call->b_panel || plan->arithmetic.uses_dot || p->b.type != p->c.type) return;
+    if (p->m <= FM_ONE_PASS_ROWS || plan->arithmetic.kc <= FM_SHALLOW) b->fetches_b = false;
+    if (!is_wide) b->b_ahead = distance_ahead(plan, p);
+    if (b->b == FM_IN_PLACE) b->panel_width = one_pass_width(t, p->m);
 }
 
 /* Rounded A stays in L2 while B streams by, a panel at a time. The tiles do their own prefetching.
@@ -199,6 +224,7 @@ void fm_choose_blocking(const fm_call *call, const fm_product *whole, fm_plan *p
             !call->half)
             stream_b(call, plan, p, &cache, b);
     }
+    if (b->b == FM_PACKED_ON_USE && !b->b_ahead) b->b_ahead = distance_ahead(plan, p);
     if (call->mc) b->mc = call->mc;
     if (call->nc) b->nc = call->nc;
     b->mc = fm_round_up(fm_min(b->mc, whole->m), t->mr);

@@ -6,7 +6,11 @@
 #include "plan/call.h"
 #include "plan/direct.h"
 
-enum { FM_FEW_ROWS = 64 }; /* up to here, B is read once and not kept in L2 */
+enum {
+    FM_FEW_ROWS = 64,      /* up to here, B is read once and not kept in L2 */
+    FM_ONE_PASS_ROWS = 12, /* and up to here, by one tile or two */
+    FM_SHALLOW = 32        /* rows of B that the hardware can follow side by side */
+};
 
 /* Everything that sets the order of summation. It follows from the sizes, the types, which strides
  * are 1 and the kernel: never from threads, caches or addresses. With prepacked B, not from m. */
@@ -34,7 +38,10 @@ typedef struct fm_blocking {
     fm_access a, b;
     bool buffers_c;     /* C's rows are not dense, so tiles write to a copy of each block */
     bool holds_b_panel; /* the outer loop over tiles is over columns, not rows */
-    bool fetches_a, fetches_b, fetches_c; /* software prefetch */
+    bool fetches_a, fetches_b, fetches_c; /* software prefetch of the next block */
+    ptrdiff_t
+        b_ahead;     /* or 0; the first tile to read a panel of a plain B fetches this far ahead */
+    int panel_width; /* or 0; narrower than nr, so that one tile has all the rows */
 } fm_blocking;
 
 typedef struct fm_split {

@@ -8,7 +8,6 @@ enum {
     NR = TILE_VECTORS * LANES,
     MOST_SUMS = 24,
     MOST_VECTORS = 8,
-    COPY_AHEAD = 12,     /* rows of B: the hardware does not prefetch from one page to the next */
     ROWS_PER_POINTER = 7 /* a pointer for each of 16 rows would not fit in the registers */
 };
 
@@ -42,8 +41,6 @@ FM_INLINE vec outer_b(const outer_cursor *at, int v, outer_shape s) {
     if (s.vectors > TILE_VECTORS && v % TILE_VECTORS == 0 && s.b_type != ELEM_TYPE)
         __builtin_prefetch((const void *)((uintptr_t)from + 768));
     vec b = load(from, s.b_type, s.is_ragged && v == s.vectors - 1, at->last);
-    if (s.copies_b && (ptrdiff_t)v * LANES * fm_size_of(s.b_type) % FM_CACHE_LINE == 0)
-        fm_prefetch_far(from, COPY_AHEAD * at->b_step + FM_CACHE_LINE - 1);
     if (s.copies_b) vec_store(at->b_copy + (ptrdiff_t)v * VECTOR, b);
     return s.rows > 1 ? vec_in_register(b) : b;
 }
@@ -74,6 +71,13 @@ FM_INLINE void outer_step(outer_cursor *at, vec *sums, outer_shape s) {
     }
     at->b += at->b_step;
     if (s.copies_b) at->b_copy += (ptrdiff_t)NR * ELEM;
+}
+
+FM_INLINE void fetch_ahead(const outer_cursor *at, ptrdiff_t ahead, outer_shape s) {
+    FM_UNROLL for (int line = 0; line < s.vectors * LANES * fm_size_of(s.b_type);
+                   line += FM_CACHE_LINE) {
+        fm_prefetch_near(at->b + line, ahead);
+    }
 }
 
 FM_INLINE outer_cursor outer_start(const fm_product *p, const char *a, const char *b, int cols,
@@ -115,7 +119,15 @@ FM_INLINE void outer_tile(const fm_product *p, const char *a, const char *b, cha
         while (--leg.pieces)
             ;
     }
-    FM_NO_UNROLL for (; steps > 0; steps--) outer_step(&at, sums, s);
+    if (errand && (s.copies_b || (errand->b_ahead && s.vectors > 1 && s.b_type == ELEM_TYPE))) {
+        const ptrdiff_t ahead = errand->b_ahead;
+        FM_NO_UNROLL for (; steps > 0; steps--) {
+            fetch_ahead(&at, ahead, s);
+            outer_step(&at, sums, s);
+        }
+    } else {
+        FM_NO_UNROLL for (; steps > 0; steps--) outer_step(&at, sums, s);
+    }
     update_tile(p, c, sums, s.rows, s.vectors, s.is_ragged, at.last);
 }
 

@@ -143,7 +143,8 @@ FM_INLINE void run_route(const lean_route *route, const char *b, char *c) {
 
 /* Whether the tile can run p, repay its longer start, and keep up with the errand. */
 FM_INLINE bool suits_lean(const fm_product *p, const fm_errand *errand) {
-    return p->k >= LEAN_LEAST_K && p->a.col == ELEM && (!errand || errand->gap >= LEAN_GROUP);
+    return p->k >= LEAN_LEAST_K && p->a.col == ELEM &&
+           (!errand || (errand->gap >= LEAN_GROUP && !errand->b_ahead));
 }
 
 /* Like the tile that it stands in for, it runs a whole strip unless it has an errand. */
