@@ -2,6 +2,7 @@
 
 #include "gemm/gemv.h"
 #include "gemm/pack.h"
+#include "gemm/shallow.h"
 
 #include <stdalign.h>
 
@@ -21,6 +22,10 @@ static int64_t cover_by_rows(const fm_tiling *t, const fm_product *p) {
 }
 
 void fm_cover(const fm_tiling *t, const fm_product *p, bool b_is_packed) {
+    if (fm_is_shallow(t, p)) {
+        fm_cover_shallow(t, p, p->m * p->n * fm_size_of(p->c.type) > 2 * (int64_t)SURELY_IN_L1);
+        return;
+    }
     int64_t j = fm_run_wide_tiles(t, p, b_is_packed);
     if (!j && t->runs_strips && p->n >= 2 * (int64_t)t->nr &&
         (p->m <= t->mr || p->k * p->n * fm_size_of(p->b.type) <= SURELY_IN_L1))

@@ -1,5 +1,6 @@
 #include "gemm/sweep.h"
 
+#include "gemm/shallow.h"
 #include "gemm/tiles.h"
 
 typedef struct sweep {
@@ -179,6 +180,21 @@ static void sweep_by_columns(const sweep *s) {
     }
 }
 
+/* An epilogue follows each few rows, while they are in the cache. */
+static void sweep_shallow(const sweep *s) {
+    const fm_product *p = &s->block->product;
+    const int64_t height = fm_has_epilogue(&s->block->epilogue) ? FM_SHALLOW_STRIP : p->m;
+    fm_product strip = *p;
+    for (int64_t i = 0, start = fm_start(s->meter); i < p->m; i += height) {
+        strip.m = fm_min(height, p->m - i);
+        strip.a.data = fm_element(&p->a, i, 0), strip.c.data = fm_element(&p->c, i, 0);
+        const int64_t tiles_start = fm_start_tiles(s->meter);
+        fm_cover_shallow(s->tiling, &strip, true);
+        fm_stop_tiles(s->meter, tiles_start, strip.m, p->n, p->k, 1);
+        start = finish(s, i, strip.m, 0, p->n, start);
+    }
+}
+
 static void sweep_one_row(const sweep *s) {
     const fm_product *p = &s->block->product;
     const int64_t start = fm_start(s->meter);
@@ -213,6 +229,8 @@ void fm_sweep(const fm_plan *plan, const fm_block *block, fm_lookahead *ahead, f
     }
     if (plan->arithmetic.uses_row_loop)
         sweep_one_row(&s);
+    else if (!s.copy_tiling && fm_is_shallow(s.tiling, p))
+        sweep_shallow(&s);
     else if (plan->blocking.holds_b_panel)
         sweep_by_columns(&s);
     else

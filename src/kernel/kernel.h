@@ -12,6 +12,7 @@ enum {
     FM_MAX_TILE_ROWS = 16,
     FM_MAX_TILE_WIDTHS = 4,
     FM_MAX_WIDE_ROWS = 3,
+    FM_MAX_SHALLOW_STEPS = 6,
     FM_STREAM_COLS = 2048,
     FM_PAIRED_SUMS = 4
 };
@@ -30,11 +31,23 @@ enum { FM_BANDS = 4 };
 typedef void fm_tile_fn(const fm_product *p, const char *a, const char *b, char *c, int cols,
                         fm_errand *errand);
 
+/* A tile's corners, and what it needs for each row. */
+typedef struct fm_shallow_place {
+    const char *a, *b;
+    char *c;
+    ptrdiff_t ahead;          /* it prefetches this far beyond each vector of C */
+    const void *alpha, *beta; /* in C's type; NULL for an alpha of 1, and a beta of 0 */
+} fm_shallow_place;
+
+/* An outer tile of any height, and from two vectors to nr wide, that holds B in its registers. */
+typedef void fm_shallow_fn(const fm_product *p, const fm_shallow_place *at, int64_t rows, int cols);
+
 /* The tiles that together cover any block of C. Tables are indexed by rows - 1, and `ragged` first
  * by the width: (cols - 1) >> width_shift. */
 typedef struct fm_tiling {
     int mr, nr;
     int width_shift;
+    int shallow_steps;
     int piece_shift; /* its errands fetch pieces of 2^piece_shift bytes */
     bool runs_strips;
     bool runs_rows;                      /* full[0] takes any number of columns */
@@ -45,7 +58,14 @@ typedef struct fm_tiling {
     fm_tile_fn *wide[FM_MAX_WIDE_ROWS]; /* optional: several panels, to keep few rows busy */
     fm_tile_fn *copying;                /* optional: mr × nr, and packs the panel that it reads */
     fm_tile_fn *streaming; /* optional: one row of up to FM_STREAM_COLS, from a plain B */
+    fm_shallow_fn
+        *shallow[FM_MAX_SHALLOW_STEPS]; /* by k - 1, up to shallow_steps, which may be 0 */
 } fm_tiling;
+
+FM_INLINE bool fm_is_shallow(const fm_tiling *t, const fm_product *p) {
+    return p->k <= t->shallow_steps && p->k > 0 && p->m > 2 * (int64_t)t->mr &&
+           (p->n - 1) >> t->width_shift;
+}
 
 /* Copies rows × cols elements, converting to the kernel's type. Any strides work; it is vectorised,
  * transposing if need be, where both sides have a unit stride. Every packer is built on it. */

@@ -38,10 +38,10 @@ static int64_t depth_for_few_rows(const fm_product *p) {
     const float elements = (float)p->k * (float)p->n;
     const bool is_native = p->b.type == p->c.type;
     if (is_native && elements > 2 * FAR_ELEMENTS && p->n >= 512 && p->m <= 18)
-        return p->m <= FM_ONE_PASS_ROWS ? FM_SHALLOW / 2 : FM_SHALLOW;
+        return p->m <= FM_ONE_PASS_ROWS ? FM_FOLLOWED_ROWS / 2 : FM_FOLLOWED_ROWS;
     if (p->m > FM_FEW_ROWS / 2) return 256;
     const bool is_far = elements > FAR_ELEMENTS && (p->m > FM_ONE_PASS_ROWS || !is_native);
-    return is_far || p->n % 512 == 0 ? 128 : 256;
+    return is_far ? 128 : 256;
 }
 
 /* The depth of a block. The deeper it is, the less often C is read and written. */
@@ -186,15 +186,15 @@ static void choose_for_triangle(const fm_kernel *kernel, const fm_product *p, fm
         cut_k(p, p->n <= 512 ? 32 * (int64_t)kernel->unit->lanes : kernel->kc, a);
 }
 
-/* One row or column, whose matrix has the kernel's type and a unit stride. Narrow sums are left to
- * the tiles, since their bits would depend on how the row is cut. */
+/* One row or column, whose matrix has the kernel's type and a unit stride. The bits of narrow sums
+ * depend on how the row is cut, so they serve only one panel, which never is. */
 static bool choose_row_loop(const fm_kernel *kernel, const fm_product *given, fm_arithmetic *a) {
     const bool is_swapped = given->m > 1;
     const fm_product p = is_swapped ? fm_swapped(given) : *given;
     const ptrdiff_t size = fm_size_of(p.c.type);
     if (p.m > 1 || p.b.type != p.c.type || (p.b.row != size && p.b.col != size)) return false;
     const fm_row_loop loop = fm_choose_row_loop(kernel->unit, &p);
-    if (loop == FM_NARROW_SUMS) return false;
+    if (loop == FM_NARROW_SUMS && p.n > fm_main_tiling(kernel)->nr) return false;
     a->is_swapped = is_swapped, a->uses_dot = loop <= FM_LONG_DOTS;
     a->uses_row_loop = true, a->row_loop = loop;
     const fm_gemv_plan cut = fm_plan_gemv(kernel->unit, &p, 1);
@@ -226,8 +226,8 @@ void fm_choose_arithmetic(const fm_call *call, fm_arithmetic *a) {
     if (!call->kc && (a->direct = fm_direct_route(kernel, &direct))) {
         a->is_swapped = fm_is_direct_swapped(p), a->kc = p->k;
         a->uses_row_loop = a->direct == FM_DIRECT_ROW;
-        a->uses_dot = a->uses_row_loop || a->direct == FM_DIRECT_DOT;
         if (a->uses_row_loop) a->row_loop = fm_choose_row_loop(kernel->unit, &direct);
+        a->uses_dot = a->uses_row_loop ? a->row_loop <= FM_LONG_DOTS : a->direct == FM_DIRECT_DOT;
         return;
     }
     if (!call->kc && choose_row_loop(kernel, p, a)) return;

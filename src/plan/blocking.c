@@ -51,6 +51,7 @@ static fm_access access_to_a(const fm_plan *plan, const fm_product *p, const cac
     }
     if (fm_has_dense_rows(&p->a, p->k) || p->a.col == 0 || plan->arithmetic.uses_pairs)
         return FM_IN_PLACE;
+    if (fm_is_shallow(fm_main_tiling(plan->kernel), p)) return FM_IN_PLACE;
     /* A tile uses a third of each line of a transposed A; the next tiles must find the rest. */
     int64_t depth = fm_min(p->k, plan->arithmetic.kc);
     bool stays = fm_has_dense_cols(&p->a, p->m) && !is_crowded(p->a.col, p->m * p->a.row, depth);
@@ -71,6 +72,7 @@ static fm_access access_to_b(const fm_call *call, const fm_plan *plan, const fm_
     }
     if (!call->b_panel && !fm_has_dense_rows(&p->b, p->n)) return FM_PACKED;
     if (!is_native && p->m > CONVERT_IN_TILE) return FM_PACKED_ON_USE;
+    if (fm_is_shallow(t, p)) return FM_IN_PLACE;
     if (call->b_panel || p->m <= 2 * (int64_t)t->mr) return FM_IN_PLACE;
     const int64_t depth = fm_min(p->k, plan->arithmetic.kc), size = fm_size_of(p->b.type);
     if (is_crowded(p->b.row, (p->n <= FM_FEW_ROWS ? p->n : t->nr) * size, depth))
@@ -79,7 +81,7 @@ static fm_access access_to_b(const fm_call *call, const fm_plan *plan, const fm_
     bool is_near = bytes_of(&p->b, depth, p->n) <= cache->l2 / 8;
     const bool straddles =
         ((uintptr_t)p->b.data | (uintptr_t)p->b.row) % (plan->kernel->unit->lanes * size);
-    if (straddles && p->n >= t->nr && depth > FM_SHALLOW) return FM_PACKED_ON_USE;
+    if (straddles && p->n >= t->nr && depth > FM_FOLLOWED_ROWS) return FM_PACKED_ON_USE;
     return p->m <= (is_near ? 4 : 1) * (int64_t)FM_FEW_ROWS ? FM_IN_PLACE : FM_PACKED_ON_USE;
 }
 
@@ -88,9 +90,9 @@ static fm_access access_to_b(const fm_call *call, const fm_plan *plan, const fm_
  * some rows down, or the next panel if this one is shallow, by the ends of their vectors. */
 static ptrdiff_t distance_ahead(const fm_plan *plan, const fm_product *p) {
     const ptrdiff_t panel = fm_main_tiling(plan->kernel)->nr * fm_size_of(p->b.type);
-    const bool is_shallow = plan->arithmetic.kc <= FM_SHALLOW;
+    const bool is_followed = plan->arithmetic.kc <= FM_FOLLOWED_ROWS;
     const int64_t rows = panel > FM_CACHE_LINE ? ROWS_AHEAD : 2 * ROWS_AHEAD;
-    return (is_shallow ? fm_max(panel, 256) : rows * p->b.row) + FM_CACHE_LINE - 1;
+    return (is_followed ? fm_max(panel, 256) : rows * p->b.row) + FM_CACHE_LINE - 1;
 }
 
 /* The widest panel that one tile covers from top to bottom, or 0 for nr. */
@@ -126,7 +128,7 @@ static void stream_b(const fm_call *call, const fm_plan *plan, const fm_product 
     else if (p->m <= 4 * (int64_t)t->mr)
         b->fetches_b = bytes > cache->l3 && p->m > 2;
     if (call->b_panel || plan->arithmetic.uses_dot || p->b.type != p->c.type) return;
-    if (p->m <= FM_ONE_PASS_ROWS || plan->arithmetic.kc <= FM_SHALLOW) b->fetches_b = false;
+    if (p->m <= FM_ONE_PASS_ROWS || plan->arithmetic.kc <= FM_FOLLOWED_ROWS) b->fetches_b = false;
     if (!is_wide) b->b_ahead = distance_ahead(plan, p);
     if (b->b == FM_IN_PLACE) b->panel_width = one_pass_width(t, p->m);
 }

@@ -18,7 +18,7 @@ typedef enum fm_route {
     FM_DIRECT_OUTER,
     FM_DIRECT_DOT,
     FM_DIRECT_PAIRED,
-    FM_DIRECT_ROW /* gemv's dots */
+    FM_DIRECT_ROW /* one of gemv's loops */
 } fm_route;
 
 FM_INLINE int64_t fm_elements_in(const fm_product *p) {
@@ -62,6 +62,14 @@ FM_INLINE bool fm_wants_pairs(const fm_kernel *kernel, const fm_product *p) {
            p->m * fm_align(p->n, lanes) <= FM_PAIRED_SUMS * lanes && fm_is_b_ready(p);
 }
 
+/* For one row. Gemv's loops start later than a tile does, and keep more sums going. */
+FM_INLINE bool fm_suits_row_loop(const fm_kernel *kernel, const fm_product *p) {
+    const ptrdiff_t size = fm_size_of(p->c.type);
+    if (p->b.type != p->c.type || p->k == 1 || fm_is_tiny(1, p->n, p->k)) return false;
+    if (p->b.row == size) return p->n >= 8 || (p->n <= 2 && p->k >= 256);
+    return p->b.col == size && p->n <= 2 * (int64_t)kernel->unit->lanes && p->k >= 64;
+}
+
 /* p's sizes are positive. */
 FM_INLINE fm_route fm_direct_route(const fm_kernel *kernel, const fm_product *p) {
     const ptrdiff_t size = fm_size_of(p->c.type);
@@ -69,9 +77,7 @@ FM_INLINE fm_route fm_direct_route(const fm_kernel *kernel, const fm_product *p)
         fm_is_quantized(p->b.type) || p->c.col != size || p->m * p->n * p->k > FM_DIRECT_WORK ||
         fm_elements_in(p) > FM_DIRECT_ELEMENTS)
         return FM_NOT_DIRECT;
-    if (p->m == 1 && p->b.row == size && p->b.type == p->c.type && p->k > 1 && p->n >= 8 &&
-        !fm_is_tiny(1, p->n, p->k))
-        return FM_DIRECT_ROW;
+    if (p->m == 1 && fm_suits_row_loop(kernel, p)) return FM_DIRECT_ROW;
     const int64_t lanes = kernel->unit->lanes, depth = fm_align(p->k, lanes);
     if (p->k > FM_TINY_SIDE && fm_has_dense_rows(&p->a, p->k) && fm_has_dense_cols(&p->b, p->k) &&
         kernel->dot[p->b.type] && p->m <= fm_min(2 + p->k / (2 * lanes), lanes))

@@ -9,7 +9,7 @@
 enum {
     FM_FEW_ROWS = 64,      /* up to here, B is read once and not kept in L2 */
     FM_ONE_PASS_ROWS = 12, /* and up to here, by one tile or two */
-    FM_SHALLOW = 32        /* rows of B that the hardware can follow side by side */
+    FM_FOLLOWED_ROWS = 32  /* rows of B that the hardware can follow side by side */
 };
 
 /* Everything that sets the order of summation. It follows from the sizes, the types, which strides

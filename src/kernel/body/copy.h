@@ -7,7 +7,7 @@
 enum {
     SMALL_COPY = 4096, /* elements; so few are likely in a cache */
     SHORT_RUN = 1024,  /* bytes; the hardware follows longer ones */
-    FETCH_AHEAD = 16   /* columns: the hardware does not prefetch from one page to the next */
+    FETCH_AHEAD = 16   /* runs: the hardware does not prefetch from one page to the next */
 };
 
 FM_INLINE void copy_rows(fm_operand to, fm_operand from, int64_t rows, int64_t cols,
@@ -15,7 +15,11 @@ FM_INLINE void copy_rows(fm_operand to, fm_operand from, int64_t rows, int64_t c
     const ptrdiff_t size = fm_size_of(type);
     const int64_t whole = cols & -LANES;
     const part tail = part_of((int)(cols - whole));
+    const bool fetches = rows * cols > SMALL_COPY && cols * size <= SHORT_RUN;
     for (int64_t i = 0; i < rows; i++, to.data += to.row, from.data += from.row) {
+        for (int64_t line = 0; fetches && line < cols * size + FM_CACHE_LINE - size;
+             line += FM_CACHE_LINE)
+            fm_prefetch_far(from.data, FETCH_AHEAD * from.row + fm_min(line, (cols - 1) * size));
         FM_NO_UNROLL for (int64_t j = 0; j < whole; j += LANES) {
             vec_store(to.data + j * ELEM, vec_in_register(load_whole(from.data + j * size, type)));
         }

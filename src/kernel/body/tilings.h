@@ -47,6 +47,10 @@ static const fm_tiling NAME(outer) = {
 #endif
     .copying = NAME(tile_copying),
     .streaming = NAME(stream),
+#if !IS_COMPACT
+    .shallow = {FOR_ROWS(SHALLOW_STEPS, LIST_SHALLOW, 0)},
+    .shallow_steps = B_TYPE == ELEM_TYPE ? SHALLOW_STEPS : 0,
+#endif
 };
 
 FOR_ROWS(ROWS_DOT, DEFINE_DOT, 1)

@@ -5,15 +5,23 @@
  *   OPS                              for f32: the symbol of its body/ops.h
  *   INT8_UNITS                       optional: pointers to those for quantized B
  *   NARROW_TINY_TILES                optional: tiny tiles on vectors of half the size
+ *   IS_COMPACT                       optional: 1 leaves out prefetching and shallow tiles
  *   LEAN_TILE, suits_lean            optional: a faster main tile, and when to use it
  * The vector header defines the tile: TILE_ROWS × TILE_VECTORS (2 or 4), TALLEST_1 to TALLEST_3
  * for narrower tiles, DOT_ROWS, TILE_SUMS (the accumulators that fit) and CPU_FEATURES. */
+#if !defined(IS_COMPACT)
+#define IS_COMPACT 0
+#endif
+
 #include "kernel/body/copy.h"
 #include "kernel/body/dot.h"
 #include "kernel/body/finish.h"
 #include "kernel/body/outer.h"
 #include "kernel/body/rows.h"
 #include "kernel/body/stream.h"
+#if !IS_COMPACT
+#include "kernel/body/shallow.h"
+#endif
 
 #define TINY_TILES JOIN(KERNEL, tiny)
 #define TINY_VECTORS 2
@@ -35,8 +43,8 @@
         body(p, a, b, c, cols, NULL, shape);                                                       \
     }                                                                                              \
     static void name(TILE_PARAMETERS) {                                                            \
-        ((runs_errands) && errand ? JOIN(name, busy) : JOIN(name, alone))(p, a, b, c, cols,        \
-                                                                          errand);                 \
+        (!IS_COMPACT && (runs_errands) && errand ? JOIN(name, busy)                                \
+                                                 : JOIN(name, alone))(p, a, b, c, cols, errand);   \
     }
 
 #define TILE(rows, kind) NAME(tile_##rows##x##kind)

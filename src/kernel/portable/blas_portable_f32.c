@@ -2,5 +2,4 @@
 #include "kernel/portable/portable.h"
 
 #define ISA fm_portable_f32
-#define IS_COMPACT 1
 #include "kernel/body/blas.h"

@@ -13,6 +13,7 @@
 #define DOT_ROWS 2
 #define CPU_FEATURES 0
 #define CONVERTS_SLOWLY /* so 16-bit operands are widened once, when they are packed */
+#define IS_COMPACT 1    /* memory keeps up with it, and few CPUs need it */
 
 /* Not fused: without the instruction, fma() is a slow library call. */
 FM_INLINE vec vec_fma(vec a, vec b, vec c) {

@@ -1,0 +1,47 @@
+#include "gemm/shallow.h"
+
+#include "gemm/tiles.h"
+
+enum { NARROW_PANELS = 4 };
+
+/* From column j to where C is fetched: a strip ahead if it is narrow, and else two panels. Each
+ * vector is fetched by its last byte, since it may begin in a line that has come already. */
+static ptrdiff_t distance_ahead(const fm_product *p, int64_t j, int64_t nr) {
+    const ptrdiff_t down = FM_SHALLOW_STRIP * p->c.row, size = fm_size_of(p->c.type);
+    const ptrdiff_t first_byte = p->n <= NARROW_PANELS * nr ? down
+                                 : j + 2 * nr < p->n        ? 2 * nr * size
+                                 : j + nr < p->n            ? down - j * size
+                                                            : down + (nr - j) * size;
+    return first_byte + FM_CACHE_LINE - 1;
+}
+
+/* A single vector does not repay the tests that a shallow tile makes for each row. */
+static void cover_edge(const fm_tiling *t, const fm_product *p, int64_t i, int64_t left,
+                       int64_t j) {
+    for (int rows = 0; left; i += rows, left -= rows) {
+        rows = fm_next_rows(left, t->tallest[0]);
+        t->ragged[0][rows - 1](p, fm_element(&p->a, i, 0), fm_element(&p->b, 0, j),
+                               fm_element(&p->c, i, j), (int)(p->n - j), NULL);
+    }
+}
+
+void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool fetches) {
+    const int64_t nr = t->nr, strip = p->n <= nr ? p->m : FM_SHALLOW_STRIP;
+    const float narrow[] = {(float)p->alpha, (float)p->beta};
+    const bool is_narrow = p->c.type == FULMEN_F32;
+    fm_shallow_place at = {0};
+    if (p->alpha != 1) at.alpha = is_narrow ? (const void *)&narrow[0] : &p->alpha;
+    if (p->beta != 0) at.beta = is_narrow ? (const void *)&narrow[1] : &p->beta;
+    for (int64_t i = 0, rows = 0; i < p->m; i += rows) {
+        rows = p->m - i < strip + strip / 2 ? p->m - i : strip;
+        for (int64_t j = 0; j < p->n; j += nr) {
+            const int cols = (int)fm_min(p->n - j, nr);
+            at.a = fm_element(&p->a, i, 0), at.b = fm_element(&p->b, 0, j);
+            at.c = fm_element(&p->c, i, j), at.ahead = fetches ? distance_ahead(p, j, nr) : 0;
+            if ((cols - 1) >> t->width_shift)
+                t->shallow[p->k - 1](p, &at, rows, cols);
+            else
+                cover_edge(t, p, i, rows, j);
+        }
+    }
+}
