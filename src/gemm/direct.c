@@ -3,10 +3,11 @@
 #include "gemm/gemv.h"
 #include "gemm/pack.h"
 #include "gemm/shallow.h"
+#include "gemm/workspace.h"
 
 #include <stdalign.h>
 
-enum { SURELY_IN_L1 = 16 << 10 };
+enum { SURELY_IN_L1 = 16 << 10, L1_WAY = 4096, CROWDED_SPAN = 256 << 10 };
 
 /* Strip by strip, so that C is written in order. Returns the columns that it covered. */
 static int64_t cover_by_rows(const fm_tiling *t, const fm_product *p) {
@@ -120,24 +121,63 @@ FM_NOINLINE static void run_peeled(const fm_kernel *kernel, const fm_product *p,
         pack_and_cover(kernel, &part, true, meter);
 }
 
+/* Outer tiles, and for the last few columns whatever suits them. */
+FM_INLINE void run_by_columns(const fm_kernel *kernel, const fm_product *p, fm_meter *meter) {
+    int peeled = 0;
+    if ((peeled = fm_columns_for_dots(kernel, p)))
+        run_peeled(kernel, p, peeled, true, meter);
+    else if ((peeled = columns_to_transpose(kernel, p)))
+        run_peeled(kernel, p, peeled, false, meter);
+    else
+        run_outer(kernel, p, meter);
+}
+
 FM_NOINLINE static void run_row(const fm_kernel *kernel, const fm_product *p, fm_meter *meter) {
     const int64_t start = fm_start(meter);
     fm_run_row_loop(fm_blas_unit_of(kernel), fm_choose_row_loop(kernel->unit, p), p);
     if (meter) fm_add_flat(meter, start, p);
 }
 
+/* Whether x has short dense rows that are so far apart, by a power of two, that k of them overfill
+ * a few sets of the caches. */
+FM_INLINE bool is_crowded(const fm_operand *x, int64_t k, int64_t cols, ptrdiff_t least_period) {
+    const ptrdiff_t period = fm_min(x->row & -x->row, L1_WAY), size = fm_size_of(x->type);
+    return period >= least_period && period * k >= CROWDED_SPAN && period >= 4 * cols * size &&
+           x->col == size;
+}
+
+/* Runs p from a dense copy of B, and of A too if that is transposed. Returns whether it did. */
+FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product *p,
+                                      fm_meter *meter) {
+    const fm_operand a = fm_transposed(&p->a);
+    if (p->m <= 2 * (int64_t)fm_main_tiling(kernel)->mr || p->b.type != p->c.type ||
+        !is_crowded(&p->b, p->k, p->n, L1_WAY / 4))
+        return false;
+    const bool copies_a =
+        p->n > 2 * (int64_t)kernel->unit->lanes && is_crowded(&a, p->k, p->m, L1_WAY);
+    fm_product dense = *p;
+    fm_operand a_copy = fm_rows_layout(NULL, p->c.type, p->m);
+    dense.b = fm_rows_layout(NULL, p->c.type, p->n);
+    dense.b.data = fm_take_workspace(p->k * (dense.b.row + (copies_a ? a_copy.row : 0)));
+    if (!dense.b.data) return false;
+    copy(kernel->unit, &dense.b, &p->b, p->k, p->n, meter, FULMEN_PART_PACK_B);
+    if (copies_a) {
+        a_copy.data = dense.b.data + p->k * dense.b.row;
+        copy(kernel->unit, &a_copy, &a, p->k, p->m, meter, FULMEN_PART_PACK_A);
+        dense.a = fm_transposed(&a_copy);
+    }
+    run_by_columns(kernel, &dense, meter);
+    fm_return_workspace(dense.b.data);
+    return true;
+}
+
 void fm_run_direct(const fm_kernel *kernel, const fm_product *p, fm_route route, fm_meter *meter) {
-    int peeled = 0;
     if (route == FM_DIRECT_ROW)
         run_row(kernel, p, meter);
     else if (route != FM_DIRECT_OUTER)
         cover(route == FM_DIRECT_DOT ? kernel->dot[p->b.type] : kernel->paired, p, meter);
-    else if ((peeled = fm_columns_for_dots(kernel, p)))
-        run_peeled(kernel, p, peeled, true, meter);
-    else if ((peeled = columns_to_transpose(kernel, p)))
-        run_peeled(kernel, p, peeled, false, meter);
-    else
-        run_outer(kernel, p, meter);
+    else if (FM_LIKELY(p->b.row % (L1_WAY / 4)) || !run_uncrowded(kernel, p, meter))
+        run_by_columns(kernel, p, meter);
 }
 
 bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, int threads) {

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +26,21 @@ void fm_join_thread(fm_thread thread) {
 
 void fm_yield(void) {
     sched_yield();
+}
+
+int fm_current_cpu(void) {
+    return sched_getcpu();
+}
+
+void fm_leave_cpu(int cpu, int least_cpus) {
+    cpu_set_t allowed;
+    if (cpu < 0 || cpu >= CPU_SETSIZE || prctl(PR_GET_SECCOMP) != 0 ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < least_cpus)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR(cpu, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 void fm_run_once(fm_once *once, void (*run)(void)) {

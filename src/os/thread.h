@@ -17,6 +17,13 @@ bool fm_start_thread(fm_thread *thread, void *(*run)(void *), void *argument);
 void fm_join_thread(fm_thread thread);
 void fm_yield(void);
 
+/* -1 if unknown. */
+int fm_current_cpu(void);
+
+/* Moves this thread off `cpu` if its affinity has at least `least_cpus`, and leaves that as it was.
+ * It does nothing under a seccomp filter, which might kill the process for trying. */
+void fm_leave_cpu(int cpu, int least_cpus);
+
 void fm_run_once(fm_once *once, void (*run)(void));
 bool fm_on_fork_in_child(void (*run)(void));
 

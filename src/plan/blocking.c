@@ -19,6 +19,12 @@ static caches caches_of(const fm_cpu *cpu) {
     return (caches){(float)l2, (float)fm_clamp(cpu->l3_bytes / 3, 2 * l2, 16 * FM_MIB)};
 }
 
+/* A software prefetch holds one of L1's fill buffers until its line arrives, and the hardware's
+ * prefetcher for L2 holds none. No CPU tells their number, but a small L1 goes with few. */
+static bool has_few_fill_buffers(const fm_cpu *cpu) {
+    return cpu->l1_bytes && cpu->l1_bytes <= 32 * FM_KIB;
+}
+
 static float bytes_of(const fm_operand *x, int64_t rows, int64_t cols) {
     return (float)fm_bytes_in(x->type, rows, cols);
 }
@@ -127,6 +133,8 @@ static void stream_b(const fm_call *call, const fm_plan *plan, const fm_product 
         b->fetches_b = bytes > 4 * cache->l2;
     else if (p->m <= 4 * (int64_t)t->mr)
         b->fetches_b = bytes > cache->l3 && p->m > 2;
+    if (plan->arithmetic.uses_dot && has_few_fill_buffers(call->cpu) && !call->kernel->is_fed_by_l3)
+        b->fetches_b = false;
     if (call->b_panel || plan->arithmetic.uses_dot || p->b.type != p->c.type) return;
     if (p->m <= FM_ONE_PASS_ROWS || plan->arithmetic.kc <= FM_FOLLOWED_ROWS) b->fetches_b = false;
     if (!is_wide) b->b_ahead = distance_ahead(plan, p);
@@ -150,16 +158,15 @@ static void block_for_int8(const fm_call *call, const fm_plan *plan, const fm_pr
     if (b->buffers_c) b->mc = fm_min(b->mc, 96), b->nc = fm_min(b->nc, 512);
 }
 
-/* A software prefetch holds one of L1's fill buffers until its line arrives, and cores with a small
- * L1 have few of those. The hardware's prefetcher holds none, and follows long rows of A. A block
- * of B that many rows will use is cheap to wait for, and would crowd L2 if it came early. */
+/* The hardware follows long rows of A. A block of B that many rows will use is cheap to wait for,
+ * and would crowd L2 if it came early. */
 static void leave_to_hardware(const fm_call *call, const fm_plan *plan, const fm_product *p,
                               fm_blocking *b) {
-    const bool has_small_l1 = call->cpu->l1_bytes && call->cpu->l1_bytes <= 32 * FM_KIB;
+    const bool is_costly = has_few_fill_buffers(call->cpu);
     const bool has_long_rows = bytes_of(&p->c, plan->arithmetic.kc, 1) >= 2048;
     if (b->a == FM_IN_PLACE && has_long_rows && p->n > 128)
-        b->fetches_a &= !has_small_l1 && !call->kernel->is_fed_by_l3;
-    if (has_small_l1 && b->b != FM_IN_PLACE && p->m > 4 * FM_FEW_ROWS) b->fetches_b = false;
+        b->fetches_a &= !is_costly && !call->kernel->is_fed_by_l3;
+    if (is_costly && b->b != FM_IN_PLACE && p->m > 4 * FM_FEW_ROWS) b->fetches_b = false;
 }
 
 /* The hardware follows the panels of a B that lies in L3. */
@@ -190,7 +197,8 @@ void fm_choose_blocking(const fm_call *call, const fm_product *whole, fm_plan *p
     b->a = access_to_a(plan, p, &cache);
     b->b = access_to_b(call, plan, p, &cache);
     /* No strip of a triangle meets every panel. */
-    if (call->half && b->b == FM_PACKED_ON_USE) b->b = FM_PACKED;
+    if (b->b == FM_PACKED_ON_USE && (call->half || !fm_tiling_for(plan, p->b.type)->copying))
+        b->b = FM_PACKED;
     b->buffers_c = !fm_has_dense_rows(&p->c, p->n);
     const fm_tiling *t = fm_swept_tiling(plan, p->b.type);
     fm_default_blocks(call->kernel, call->cpu, plan->arithmetic.kc, &b->mc, &b->nc);

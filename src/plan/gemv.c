@@ -6,8 +6,7 @@ enum {
     MOST_CHUNKS = 16,
     FEW_DOTS = 64,
     SHORT_ROW_BYTES = 8 << 10, /* threads that share such a row would fetch each other's lines */
-    LEAST_CHUNK_K = 48,
-    BYTES_PER_CYCLE = 32
+    LEAST_CHUNK_K = 48
 };
 
 fm_gemv_plan fm_plan_gemv(const fm_vector_unit *unit, const fm_product *p, int threads) {
@@ -24,7 +23,7 @@ fm_gemv_plan fm_plan_gemv(const fm_vector_unit *unit, const fm_product *p, int t
     plan.chunk_k = fm_align(fm_ceil_div(p->k, chunks), 16);
     plan.k_chunks = fm_ceil_div(p->k, plan.chunk_k);
 
-    const float cycles = (float)bytes / BYTES_PER_CYCLE;
+    const float cycles = fm_traffic_cycles((float)bytes);
     plan.threads = fm_threads_for(cycles, threads, false);
     plan.is_brief = fm_is_brief(cycles);
     /* Narrow sums round by the width of their row, so that stays whole. */

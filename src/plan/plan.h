@@ -91,6 +91,8 @@ FM_INLINE float fm_peak_cycles(const fm_kernel *kernel, const fm_product *p) {
     return (float)p->m * (float)p->n * (float)p->k / (float)(2 * kernel->unit->lanes);
 }
 
+float fm_traffic_cycles(float bytes);
+
 /* The threads, up to `most`, that so many cycles of work repay. */
 int fm_threads_for(float cycles, int most, bool shares_lines);
 bool fm_is_brief(float cycles);

@@ -6,16 +6,21 @@ enum {
     BRIEF_CYCLES = 200000,    /* less does not repay waking one */
     LEVELLED_CYCLES = 150000, /* for each thread */
     HAND_OVER_CYCLES = 20000,
-    BYTES_PER_CYCLE = 32, /* from L2 */
-    PARTS_PER_THREAD = 8  /* of a batch */
+    L2_BYTES = 1 << 20,
+    PARTS_PER_THREAD = 8 /* of a batch */
 };
+
+/* A core reads 32 bytes a cycle from L2, and about 8 from beyond. */
+float fm_traffic_cycles(float bytes) {
+    return bytes <= L2_BYTES ? bytes / 32 : (float)L2_BYTES / 32 + (bytes - L2_BYTES) / 8;
+}
 
 /* The roofline: arithmetic or traffic, whichever takes longer. */
 static float cycles_of(const fm_plan *plan, const fm_product *p) {
     const float bytes =
         (float)(fm_bytes_in(p->a.type, p->m, p->k) + fm_bytes_in(p->b.type, p->k, p->n) +
                 fm_bytes_in(p->c.type, p->m, p->n));
-    float arithmetic = fm_peak_cycles(plan->kernel, p), traffic = bytes / BYTES_PER_CYCLE;
+    float arithmetic = fm_peak_cycles(plan->kernel, p), traffic = fm_traffic_cycles(bytes);
     if (plan->int8)
         arithmetic /= 3;
     else if (fm_is_quantized(p->b.type))
@@ -80,7 +85,7 @@ void fm_choose_split(const fm_call *call, const fm_product *p, fm_plan *plan) {
     const int64_t items = by_product ? 1 : call->batch.count;
     const float cycles = cycles_of(plan, p) * (call->half ? 0.6F : (float)items);
     /* A line of C that two threads both read and write goes back and forth between them. */
-    const bool shares_lines = items == 1 && p->beta != 0 && p->c.row % FM_CACHE_LINE;
+    const bool shares_lines = items == 1 && p->m > 1 && p->beta != 0 && p->c.row % FM_CACHE_LINE;
     s->threads = fm_threads_for(cycles, call->team.threads, shares_lines);
     if (s->threads == 1) return;
     s->is_brief = fm_is_brief(cycles);

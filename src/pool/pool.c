@@ -30,14 +30,16 @@ enum { IDLE, POSTED, RUNNING, ASLEEP, QUIT };
 typedef struct worker {
     alignas(APART) atomic_int state;
     loop *posted;
-    const void *job; /* a hint, so that its cache misses overlap those of `posted` */
+    const void *job;              /* a hint, so that its cache misses overlap those of `posted` */
+    atomic_int caller_cpu, seats; /* of the last post */
+    int64_t moved_at;
     fm_thread thread;
 } worker;
 
 static struct {
     alignas(APART) atomic_bool is_taken; /* guards the rest */
     int started;
-    int64_t last_skipped_at;
+    atomic_int_fast64_t alone_until; /* the end of the last brief call that woke nobody */
     worker workers[FULMEN_MAX_THREADS - 1];
 } pool;
 
@@ -65,6 +67,17 @@ static void help_on_host(void *argument, int seat) {
     fm_change_float_state(help(argument, seat, own), own);
 }
 
+/* A scheduler may wake a worker on its caller's CPU. One that gives way there looks idle, and can
+ * be left there for a second while other CPUs have nothing to do. */
+static void leave_callers_cpu(worker *w) {
+    const int cpu = atomic_load_explicit(&w->caller_cpu, memory_order_relaxed);
+    if (cpu != fm_current_cpu()) return;
+    const int64_t now = fm_now();
+    if (now - w->moved_at < SPIN_NS) return;
+    w->moved_at = now;
+    fm_leave_cpu(cpu, atomic_load_explicit(&w->seats, memory_order_relaxed));
+}
+
 /* Returns POSTED or QUIT. */
 static int await_work(worker *w) {
     int64_t deadline = 0;
@@ -73,10 +86,12 @@ static int await_work(worker *w) {
         if (state == POSTED || state == QUIT) return state;
         if (state == ASLEEP) {
             fm_sleep_while(&w->state, ASLEEP);
+            leave_callers_cpu(w);
             deadline = 0;
         } else if (turn % FM_TURNS_PER_YIELD) {
             fm_pause();
         } else if (!deadline) {
+            leave_callers_cpu(w);
             deadline = fm_now() + SPIN_NS;
         } else if (fm_now() < deadline) {
             fm_yield();
@@ -89,6 +104,7 @@ static int await_work(worker *w) {
 static void *work(void *argument) {
     worker *w = argument;
     fm_float_state float_state = fm_get_float_state();
+    leave_callers_cpu(w);
     for (int state = 0; (state = await_work(w)) != QUIT;) {
         if (!atomic_compare_exchange_strong(&w->state, &state, RUNNING)) continue;
         for (int line = 0; line < 6; line++)
@@ -97,6 +113,11 @@ static void *work(void *argument) {
         atomic_store_explicit(&w->state, IDLE, memory_order_release);
     }
     return NULL;
+}
+
+static void note_caller(worker *w, int cpu, int seats) {
+    atomic_store_explicit(&w->caller_cpu, cpu, memory_order_relaxed);
+    atomic_store_explicit(&w->seats, seats, memory_order_relaxed);
 }
 
 static void post(worker *w, int state) {
@@ -136,6 +157,7 @@ static int start_workers(int wanted) {
     for (; survives_fork && pool.started < wanted; pool.started++) {
         worker *w = &pool.workers[pool.started];
         atomic_store_explicit(&w->state, IDLE, memory_order_relaxed);
+        note_caller(w, fm_current_cpu(), wanted + 1);
         if (!fm_start_thread(&w->thread, work, w)) break;
     }
     return (int)fm_min(pool.started, wanted);
@@ -145,9 +167,7 @@ static int start_workers(int wanted) {
 static bool is_worth_waking(void) {
     if (pool.started && atomic_load_explicit(&pool.workers->state, memory_order_relaxed) != ASLEEP)
         return true;
-    int64_t before = pool.last_skipped_at;
-    pool.last_skipped_at = fm_now();
-    return pool.last_skipped_at - before < SPIN_NS / 2;
+    return fm_now() - atomic_load_explicit(&pool.alone_until, memory_order_relaxed) < SPIN_NS / 2;
 }
 
 /* Returns false, having done nothing, if the pool cannot help. */
@@ -157,9 +177,11 @@ static bool run_on_pool(loop *l, bool is_brief) {
     if (helpers) {
         l->seats = helpers + 1;
         atomic_init(&l->unclaimed, l->seats);
+        const int cpu = fm_current_cpu();
         for (worker *w = pool.workers; w < pool.workers + helpers; w++) {
             w->posted = l;
             w->job = l->job;
+            note_caller(w, cpu, l->seats);
             post(w, POSTED);
         }
         take_seat(l, 0);
@@ -189,9 +211,11 @@ static bool run_with_help(const fm_team *team, int64_t count, fm_task_fn *task, 
 }
 
 void fm_parallel_for(const fm_team *team, int64_t count, fm_task_fn *task, const void *job) {
-    if (team->threads > 1 && count > 1 && run_with_help(team, count, task, job)) return;
+    const bool wants_help = team->threads > 1 && count > 1;
+    if (wants_help && run_with_help(team, count, task, job)) return;
     for (int64_t index = 0; index < count; index++)
         task(job, index, 0);
+    if (wants_help) atomic_store_explicit(&pool.alone_until, fm_now(), memory_order_relaxed);
 }
 
 void fm_stop_pool(void) {
