@@ -23,7 +23,9 @@ static int64_t cover_by_rows(const fm_tiling *t, const fm_product *p) {
 }
 
 void fm_cover(const fm_tiling *t, const fm_product *p, bool b_is_packed) {
-    if (fm_is_shallow(t, p)) {
+    /* With two vectors a row, shallow tiles gain only by prefetching a C that is larger than this.
+     */
+    if (fm_is_shallow(t, p) && t->nr >> t->width_shift > 2) {
         fm_cover_shallow(t, p, p->m * p->n * fm_size_of(p->c.type) > 2 * (int64_t)SURELY_IN_L1);
         return;
     }

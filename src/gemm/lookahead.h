@@ -71,11 +71,13 @@ FM_INLINE void fm_spread(fm_lookahead *ahead, int which, int64_t tiles) {
 /* Spaces a tile's pieces out over its steps. Beyond a few steps, more distance gains nothing. */
 FM_INLINE void fm_set_pace(fm_lookahead *ahead, int64_t steps) {
     int64_t pieces = ahead->share[FM_FETCH_C] + ahead->share[FM_FETCH_A] + ahead->share[FM_FETCH_B];
-    ahead->errand.gap = pieces ? fm_clamp(steps / pieces, 1, 16) : 1;
+    ahead->errand.gap = 16;
+    while (ahead->errand.gap > 1 && pieces * ahead->errand.gap > steps)
+        ahead->errand.gap /= 2;
 }
 
-FM_INLINE void fm_deal(fm_lookahead *ahead, int which) {
-    int64_t pieces = fm_min(ahead->left[which], ahead->share[which]);
+FM_INLINE void fm_deal(fm_lookahead *ahead, int which, int64_t tiles) {
+    int64_t pieces = fm_min(ahead->left[which], ahead->share[which] * tiles);
     ahead->left[which] -= pieces;
     ahead->errand.fetches[which].due += pieces;
 }

@@ -14,19 +14,20 @@ typedef struct sweep {
     fm_errand *first_errand; /* an empty one, or NULL if the first row of tiles is like the rest */
 } sweep;
 
-FM_INLINE fm_errand *next_errand(const sweep *s, const char *c, int rows, int cols) {
+/* For so many tiles, which fetch the rows × cols of C at `c` unless it goes through a buffer. */
+FM_INLINE fm_errand *next_errand(const sweep *s, int64_t tiles, const char *c, int rows, int cols) {
     fm_lookahead *ahead = s->ahead;
     if (!ahead) return NULL;
     if (s->plan->blocking.buffers_c) {
-        fm_deal(ahead, FM_FETCH_C);
+        fm_deal(ahead, FM_FETCH_C, tiles);
     } else if (s->plan->blocking.fetches_c) {
         const fm_operand *x = &s->block->product.c;
-        fm_region tile = fm_after_neighbour((fm_region){(uintptr_t)c, rows, cols * x->col, x->row});
+        fm_region part = fm_after_neighbour((fm_region){(uintptr_t)c, rows, cols * x->col, x->row});
         fm_fetch *fetch = &ahead->errand.fetches[FM_FETCH_C];
-        int64_t pieces = fm_walk_region(fetch, tile, ahead->piece_shift);
+        int64_t pieces = fm_walk_region(fetch, part, ahead->piece_shift);
         fetch->due = pieces;
     }
-    fm_deal(ahead, FM_FETCH_A), fm_deal(ahead, FM_FETCH_B);
+    fm_deal(ahead, FM_FETCH_A, tiles), fm_deal(ahead, FM_FETCH_B, tiles);
     return &ahead->errand;
 }
 
@@ -48,7 +49,7 @@ FM_INLINE void call_tile(const sweep *s, int64_t i, int rows, int64_t j, int col
     const fm_product *p = &s->block->product;
     const fm_tiling *t = s->tiling;
     char *c = fm_element(&p->c, i, j);
-    fm_errand *errand = next_errand(s, c, rows, cols);
+    fm_errand *errand = next_errand(s, 1, c, rows, cols);
     if (s->first_errand) {
         if (i == 0 && !errand) errand = s->first_errand;
         if (errand) errand->b_ahead = i == 0 ? s->plan->blocking.b_ahead : 0;
@@ -67,14 +68,16 @@ FM_INLINE void run_tile(const sweep *s, int64_t i, int rows, int64_t j, int cols
     fm_stop_tiles(s->meter, start, rows, cols, s->block->product.k, 1);
 }
 
-/* All the whole tiles of a strip, in one call. */
-FM_INLINE void run_strip(const sweep *s, int64_t i, int rows, int cols) {
+/* All the whole tiles of a strip, in one call. They fetch the next strip of C. */
+FM_INLINE void run_strip(const sweep *s, int64_t i, int rows, int64_t panels) {
     const fm_product *p = &s->block->product;
+    const int cols = (int)panels * s->tiling->nr;
     const int64_t start = fm_start_tiles(s->meter);
-    s->tiling->full[rows - 1](p, fm_element(&p->a, i, 0), p->b.data, fm_element(&p->c, i, 0), cols,
-                              NULL);
-    if (FM_UNLIKELY(s->meter))
-        fm_stop_tiles(s->meter, start, rows, cols, p->k, cols / s->tiling->nr);
+    char *c = fm_element(&p->c, i, 0);
+    const uintptr_t below = (uintptr_t)c + (uintptr_t)(rows * p->c.row);
+    fm_errand *errand = next_errand(s, panels, (const char *)below, s->tiling->mr, cols);
+    s->tiling->full[rows - 1](p, fm_element(&p->a, i, 0), p->b.data, c, cols, errand);
+    fm_stop_tiles(s->meter, start, rows, cols, p->k, panels);
 }
 
 /* Ends a row or column of tiles, which began at `start`. Returns the time now. */
@@ -137,8 +140,8 @@ static void sweep_by_rows(const sweep *s) {
     }
     for (int64_t i = 0, rows = 0, start = fm_start(s->meter); whole && i < p->m; i += rows) {
         rows = rows_at(s, i, nr, s->tiling->mr);
-        if (s->tiling->runs_strips && !s->ahead && !s->copy_tiling)
-            run_strip(s, i, (int)rows, (int)whole);
+        if (s->tiling->runs_strips && !s->first_errand)
+            run_strip(s, i, (int)rows, panels);
         else
             for (int64_t j = 0; j < whole; j += nr)
                 run_tile(s, i, (int)rows, j, nr);

@@ -9,12 +9,6 @@ FM_INLINE fm_tile_fn *const *fm_tiles_of_width(const fm_tiling *t, int cols) {
     return cols == t->nr ? t->full : t->ragged[(cols - 1) >> t->width_shift];
 }
 
-/* Rows of A that are a multiple of 2 KiB apart crowd into one or two sets of L1. */
-FM_INLINE int fm_tallest_tile(const fm_tiling *t, const fm_product *p, int cols) {
-    int tallest = t->tallest[(cols - 1) >> t->width_shift];
-    return tallest > 8 && p->a.row % 2048 == 0 ? 8 : tallest;
-}
-
 /* The last two tiles share their rows evenly, since a very short one waits on FMA latency. */
 FM_INLINE int fm_next_rows(int64_t left, int tallest) {
     if (left <= tallest) return (int)left;

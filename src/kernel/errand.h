@@ -19,7 +19,8 @@ enum { FM_FETCH_C, FM_FETCH_A, FM_FETCH_B, FM_FETCHES };
 
 typedef struct fm_errand {
     fm_fetch fetches[FM_FETCHES];
-    int64_t gap; /* steps between pieces, at least 1: a burst would stall the tile's own loads */
+    int64_t
+        gap; /* steps between pieces, a power of two: a burst would stall the tile's own loads */
     ptrdiff_t b_ahead; /* or 0. After the pieces, each step fetches this far beyond its row of B */
     char *b_copy;      /* for the copying tile alone: where to put the packed panel */
 } fm_errand;
@@ -36,8 +37,9 @@ FM_INLINE bool fm_take_leg(fm_errand *errand, int64_t gap, int64_t *steps, fm_le
     fm_fetch *f = errand->fetches;
     while (!f->due)
         if (++f == errand->fetches + FM_FETCHES) return false;
-    leg->pieces = fm_min(fm_min(f->due, f->leg_length - f->leg_done), *steps);
-    leg->gap = leg->pieces * gap <= *steps ? gap : 1;
+    const int64_t room = *steps >> __builtin_ctzll((uint64_t)gap);
+    leg->pieces = fm_min(fm_min(f->due, f->leg_length - f->leg_done), room);
+    leg->gap = gap;
     leg->stride = f->piece_stride;
     leg->next = f->leg_start + (uintptr_t)(f->leg_done * f->piece_stride);
     *steps -= leg->pieces * leg->gap;

@@ -62,6 +62,13 @@ typedef struct fm_tiling {
         *shallow[FM_MAX_SHALLOW_STEPS]; /* by k - 1, up to shallow_steps, which may be 0 */
 } fm_tiling;
 
+/* Rows of A that are a multiple of 2 KiB apart crowd into one or two sets of L1. */
+FM_INLINE int fm_tallest_tile(const fm_tiling *t, const fm_product *p, int cols) {
+    int tallest = t->tallest[(cols - 1) >> t->width_shift];
+    return tallest > 8 && p->a.row % 2048 == 0 ? 8 : tallest;
+}
+
+/* Whether p has the rows and columns to repay shallow tiles, and few enough steps. */
 FM_INLINE bool fm_is_shallow(const fm_tiling *t, const fm_product *p) {
     return p->k <= t->shallow_steps && p->k > 0 && p->m > 2 * (int64_t)t->mr &&
            (p->n - 1) >> t->width_shift;

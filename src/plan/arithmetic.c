@@ -57,7 +57,7 @@ static int64_t deepest_block(const fm_kernel *kernel, const fm_product *p, bool 
     /* An A that needs packing is packed again for each block of B, so those are wide instead. */
     if (!fm_has_dense_rows(&p->a, p->k)) {
         if (p->n <= nr || (p->m <= 128 && p->n <= 128)) return 128;
-        return fm_keeps_b_in_l3(kernel, p) ? kernel->kc / 2 : 256;
+        return fm_keeps_b_in_l3(kernel, p) ? kernel->kc / 2 : p->k <= 384 ? 384 : 256;
     }
     if (p->a.type != p->c.type && p->n > 128) return 256;
     if (p->n <= 32) return 4 * kc;

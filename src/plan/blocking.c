@@ -108,8 +108,8 @@ static int one_pass_width(const fm_tiling *t, int64_t m) {
     return 0;
 }
 
-/* Few rows read B once, a panel at a time. The hardware fetches it fast enough from L3, where
- * prefetching in software only takes the slots of loads, but not from memory. */
+/* Few rows read B once, a panel at a time. Fetching the whole of the next panel pays only where it
+ * comes from memory and several tiles share the errand. */
 static void stream_b(const fm_call *call, const fm_plan *plan, const fm_product *p,
                      const caches *cache, fm_blocking *b) {
     const fm_tiling *t = fm_swept_tiling(plan, p->b.type);
@@ -139,6 +139,7 @@ static void stream_b(const fm_call *call, const fm_plan *plan, const fm_product 
     if (p->m <= FM_ONE_PASS_ROWS || plan->arithmetic.kc <= FM_FOLLOWED_ROWS) b->fetches_b = false;
     if (!is_wide) b->b_ahead = distance_ahead(plan, p);
     if (b->b == FM_IN_PLACE) b->panel_width = one_pass_width(t, p->m);
+    if (b->panel_width && fm_tallest_tile(t, p, b->panel_width) < p->m) b->a = FM_PACKED;
 }
 
 /* Rounded A stays in L2 while B streams by, a panel at a time. The tiles do their own prefetching.

@@ -82,6 +82,14 @@ static void without_memory_the_result_is_still_right(void **state) {
     assert_true(refusals > 0);
 }
 
+static void without_memory_a_crowded_b_is_read_in_place(void **state) {
+    recipe r = plain_recipe(*state, 35, 40, 130);
+    r.b.pad = 1024 - r.n;
+    books.fail_from = 1;
+    assert_true(recipe_passes(r));
+    assert_true(books.requests > 0);
+}
+
 static void without_memory_packing_says_so(void **state) {
     product p = needs_a_workspace(*state);
     fulmen_packed *packed = (fulmen_packed *)&p;
@@ -178,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_BOOKS(repeated_calls_allocate_nothing),
         WITH_BOOKS(without_memory_the_result_is_still_right),
+        WITH_BOOKS(without_memory_a_crowded_b_is_read_in_place),
         WITH_BOOKS(without_memory_packing_says_so),
         WITH_BOOKS(a_handle_is_one_copy_and_outlives_its_source),
         WITH_BOOKS(memory_returns_to_where_it_came_from),

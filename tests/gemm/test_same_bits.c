@@ -1,5 +1,5 @@
-/* What must never change a bit of the result: threads, alignment, mc and nc, and, with prepacked
- * weights, the other rows. */
+/* What must never change a bit of the result: threads, alignment, padding, mc and nc, and, with
+ * prepacked weights, the other rows. */
 #include "support/cases.h"
 #include "support/hosts.h"
 
@@ -62,6 +62,28 @@ static void at_any_alignment(void **state) {
     }
 }
 
+/* Rows that are a power of two apart get copied first, and those that straddle lines get packed. */
+static void at_any_leading_dimension(void **state) {
+    static const int64_t shapes[][3] = {
+        {35, 61, 130}, {14, 17, 300}, {70, 40, 64}, {9, 260, 270}, {40, 150, 400}};
+    uint64_t random = kernel_seed(*state, 5);
+    for (int i = 0; i < COUNT(shapes) * (test_quick() ? 1 : 2); i++) {
+        const int64_t *s = shapes[i % COUNT(shapes)];
+        recipe r = plain_recipe(*state, s[0], s[1], s[2]);
+        r.a.column_major = i % 2 == 0;
+        randomize_scalars(&r, &random);
+        product dense = product_create(r);
+        assert_true(product_passes(&dense));
+        for (int64_t ld = 1024; ld <= 1025; ld++) {
+            r.a.pad = ld - (r.a.column_major ? r.m : r.k), r.b.pad = r.c.pad = ld - r.n;
+            product padded = product_create(r);
+            assert_true(product_gives(&padded, &dense.c.view));
+            product_free(&padded);
+        }
+        product_free(&dense);
+    }
+}
+
 static void with_any_mc_and_nc(void **state) {
     uint64_t random = kernel_seed(*state, 3);
     for (int i = 0; i < SHAPE_KINDS * (test_quick() ? 1 : TRANSPOSES); i++) {
@@ -114,7 +136,8 @@ static void check_batches(recipe r, uint64_t *random) {
 static void for_a_prepacked_row_in_any_batch(void **state) {
     const fulmen_kernel_info *kernel = *state;
     const fulmen_type weights[] = {kernel->type, FULMEN_F16, FULMEN_BF16};
-    const int64_t shapes[][2] = {{5, 7}, {37, 50}, {1, 700}, {3, 9000}, {70, 530}, {300, 3}};
+    const int64_t shapes[][2] = {{5, 7},    {37, 50}, {1, 700}, {3, 9000},
+                                 {70, 530}, {300, 3}, {45, 6},  {130, 67}};
     uint64_t random = kernel_seed(kernel, 4);
     for (int w = 0; w < (kernel->type == FULMEN_F32 ? COUNT(weights) : 1); w++)
         for (int s = 0; s < COUNT(shapes); s++) {
@@ -131,6 +154,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_any_thread_count),
         cmocka_unit_test(at_any_alignment),
+        cmocka_unit_test(at_any_leading_dimension),
         cmocka_unit_test(with_any_mc_and_nc),
         cmocka_unit_test(for_a_prepacked_row_in_any_batch),
     };

@@ -131,13 +131,12 @@ FM_INLINE void outer_tile(const fm_product *p, const char *a, const char *b, cha
     update_tile(p, c, sums, s.rows, s.vectors, s.is_ragged, at.last);
 }
 
-/* Whole tiles side by side: with a short k, a call for each would take as long as its sums.
- * With an errand there is only one. */
+/* Whole tiles side by side: with a short k, a call for each would take as long as its sums. */
 FM_INLINE void outer_strip(const fm_product *p, const char *a, const char *b, char *c, int cols,
                            fm_errand *errand, outer_shape s) {
     for (const char *end = c + (ptrdiff_t)cols * ELEM;; b += p->b.col * NR) {
         outer_tile(p, a, b, c, NR, errand, s);
-        if (errand || (c += (ptrdiff_t)NR * ELEM) == end) return;
+        if ((c += (ptrdiff_t)NR * ELEM) == end) return;
     }
 }
 

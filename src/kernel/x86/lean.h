@@ -147,7 +147,19 @@ FM_INLINE bool suits_lean(const fm_product *p, const fm_errand *errand) {
            (!errand || (errand->gap >= LEAN_GROUP && !errand->b_ahead));
 }
 
-/* Like the tile that it stands in for, it runs a whole strip unless it has an errand. */
+/* Returns whether any of them fetches. */
+FM_INLINE bool plan_legs(lean_route *route, int64_t k, fm_errand *errand) {
+    int64_t groups = (int64_t)((uint64_t)k / LEAN_GROUP);
+    fm_leg *leg = route->legs;
+    while (errand && leg < route->legs + MOST_LEGS &&
+           fm_take_leg(errand, (int64_t)((uint64_t)errand->gap / LEAN_GROUP), &groups, leg))
+        leg++;
+    const bool fetches = leg > route->legs;
+    if (groups) *leg++ = (fm_leg){(uintptr_t)route, 0, 1, groups}; /* with nothing to fetch */
+    leg->pieces = 0;
+    return fetches;
+}
+
 FM_NOINLINE static void tile_lean(const fm_product *p, const char *a, const char *b, char *c,
                                   int cols, fm_errand *errand) {
     enum { WIDTH = TILE_VECTORS * LANES };
@@ -156,16 +168,10 @@ FM_NOINLINE static void tile_lean(const fm_product *p, const char *a, const char
     route.alpha = (elem)p->alpha, route.scales = p->alpha != 1;
     route.beta = (elem)p->beta, route.reads_c = p->beta != 0;
     route.last_steps = p->k & (LEAN_GROUP - 1);
-    int64_t groups = (int64_t)((uint64_t)p->k / LEAN_GROUP);
-    fm_leg *leg = route.legs;
-    while (errand && leg < route.legs + MOST_LEGS &&
-           fm_take_leg(errand, (int64_t)((uint64_t)errand->gap / LEAN_GROUP), &groups, leg))
-        leg++;
-    if (groups) *leg++ = (fm_leg){(uintptr_t)&route, 0, 1, groups}; /* it has nothing to fetch */
-    leg->pieces = 0;
-    for (const char *end = c + (ptrdiff_t)cols * ELEM;; b += p->b.col * WIDTH) {
+    const char *end = c + (ptrdiff_t)cols * ELEM;
+    for (bool has_legs = true; c < end; b += p->b.col * WIDTH, c += (ptrdiff_t)WIDTH * ELEM) {
+        if (has_legs) has_legs = plan_legs(&route, p->k, errand);
         run_route(&route, b, c);
-        if (errand || (c += (ptrdiff_t)WIDTH * ELEM) == end) return;
     }
 }
 
