@@ -96,7 +96,8 @@ FM_NOINLINE static void cover_transposed(const fm_kernel *kernel, const fm_produ
 /* The last columns, if transposing them costs less than the idle lanes of their vector do. */
 static int columns_to_transpose(const fm_kernel *kernel, const fm_product *p) {
     const int64_t lanes = kernel->unit->lanes, rest = p->n & (lanes - 1);
-    const bool is_few = 2 * rest <= lanes && p->m > lanes && p->m * (p->k - 6 * rest) > 256;
+    const bool is_tall = p->m > lanes || (p->m > 6 * rest && p->k >= 64);
+    const bool is_few = 2 * rest <= lanes && is_tall && p->m * (p->k - 6 * rest) > 256;
     const bool pays = is_few || (4 * rest <= 3 * lanes && p->m >= 4 * lanes && p->k >= 64);
     return pays && p->a.row == fm_size_of(p->c.type) && p->b.type == p->c.type ? (int)rest : 0;
 }

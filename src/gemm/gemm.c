@@ -10,6 +10,7 @@
 
 enum {
     SPARE_BYTES = 20 << 10, /* of stack, for when there is no memory */
+    LARGEST_GEMV = 1 << 18, /* elements of B; beyond, threads should level their load */
     PAGE = 4096
 };
 
@@ -176,11 +177,29 @@ static void scale(const fm_call *call) {
     plan_and_run(&empty);
 }
 
+/* Walking blocks would be a fifth of the time of one row against a B that fits in L2. Gemv has the
+ * same loops and chunks, so where nothing needs a copy or a meter, it gives the same bits. */
+static bool try_as_gemv(const fm_call *call) {
+    const fm_product *given = &call->product;
+    if ((given->m > 1 && given->n > 1) || given->a.type != given->b.type || call->batch.count > 1 ||
+        call->profiler || call->team.host_for || fm_has_epilogue(&call->epilogue) ||
+        (float)(given->m * given->n) * (float)given->k > LARGEST_GEMV)
+        return false;
+    fm_arithmetic a;
+    fm_choose_arithmetic(call, &a);
+    if (!a.uses_row_loop || a.direct || a.kc < a.chunk_k) return false;
+    const fm_product p = a.is_swapped ? fm_swapped(given) : *given;
+    const ptrdiff_t size = fm_size_of(p.c.type);
+    if (p.c.col != size || (a.uses_dot && p.a.col != size)) return false;
+    fm_gemv(fm_blas_unit_of(call->kernel), &p, call->team.threads);
+    return true;
+}
+
 void fm_gemm(const fm_call *call) {
     if (call->product.k == 0 || call->product.alpha == 0)
         scale(call);
     else if (call->is_gemv)
         fm_gemv(fm_blas_unit_of(call->kernel), &call->product, call->team.threads);
-    else
+    else if (!try_as_gemv(call))
         plan_and_run(call);
 }

@@ -65,11 +65,12 @@ static int64_t deepest_block(const fm_kernel *kernel, const fm_product *p, bool 
     return p->n <= 256 ? kc : kernel->kc;
 }
 
-/* To write C through a buffer, once for each block of k. */
+/* To read and write C through a buffer, once for each block of k. */
 static float buffer_cycles(const fm_kernel *kernel, const fm_product *p, bool uses_dot) {
     float once = copy_cycles(kernel, &p->c, p->m, p->n);
     if (once == 0) return 0;
-    return 1.5F * once * (float)(2 * fm_ceil_div(p->k, deepest_block(kernel, p, uses_dot)) - 1);
+    const int64_t blocks = fm_ceil_div(p->k, deepest_block(kernel, p, uses_dot));
+    return 1.5F * once * (float)(2 * blocks - (p->beta == 0));
 }
 
 /* One step of k over all the rows of a panel that is `vectors` wide. */

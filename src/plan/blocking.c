@@ -62,7 +62,7 @@ static fm_access access_to_a(const fm_plan *plan, const fm_product *p, const cac
     int64_t depth = fm_min(p->k, plan->arithmetic.kc);
     bool stays = fm_has_dense_cols(&p->a, p->m) && !is_crowded(p->a.col, p->m * p->a.row, depth);
     bool is_small = bytes_of(&p->a, p->m, depth) <= cache->l2 / 4;
-    return stays && is_small && p->n <= 256 ? FM_IN_PLACE : FM_PACKED;
+    return stays && is_small && p->n <= (depth > 128 ? 128 : 256) ? FM_IN_PLACE : FM_PACKED;
 }
 
 static fm_access access_to_b(const fm_call *call, const fm_plan *plan, const fm_product *p,

@@ -40,6 +40,28 @@ static void on_any_thread_count(void **state) {
     assert_true(most_tasks > 1);
 }
 
+/* On the pool these take gemv's way, and on a host's threads the five loops. */
+static void for_one_row_on_either_threads(void **state) {
+    static const int64_t shapes[][2] = {{1, 70000},  {4, 5318},  {8, 5637}, {14, 9000},
+                                        {150, 1500}, {306, 234}, {5000, 40}};
+    uint64_t random = kernel_seed(*state, 6);
+    int most_tasks = 0;
+    for (int i = 0; i < COUNT(shapes) * 2; i++) {
+        recipe r = plain_recipe(*state, 1, shapes[i / 2][0], shapes[i / 2][1]);
+        r.b.column_major = i % 2;
+        randomize_scalars(&r, &random);
+        r.options.threads = 2;
+        product p = product_create(r);
+        operand on_pool = result_of(&p);
+        assert_true(product_matches(&p));
+        p.recipe.options.parallel_for = for_in_reverse,
+        p.recipe.options.parallel_host = &most_tasks;
+        assert_true(product_gives(&p, &on_pool.view));
+        operand_free(&on_pool);
+        product_free(&p);
+    }
+}
+
 static void at_any_alignment(void **state) {
     uint64_t random = kernel_seed(*state, 2);
     for (int i = 0; i < SHAPE_KINDS * (test_quick() ? 1 : TRANSPOSES); i++) {
@@ -152,11 +174,9 @@ static void for_a_prepacked_row_in_any_batch(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(on_any_thread_count),
-        cmocka_unit_test(at_any_alignment),
-        cmocka_unit_test(at_any_leading_dimension),
-        cmocka_unit_test(with_any_mc_and_nc),
-        cmocka_unit_test(for_a_prepacked_row_in_any_batch),
+        cmocka_unit_test(on_any_thread_count), cmocka_unit_test(for_one_row_on_either_threads),
+        cmocka_unit_test(at_any_alignment),    cmocka_unit_test(at_any_leading_dimension),
+        cmocka_unit_test(with_any_mc_and_nc),  cmocka_unit_test(for_a_prepacked_row_in_any_batch),
     };
     return run_on_each_kernel(tests, COUNT(tests), REGISTERED);
 }
