@@ -73,33 +73,40 @@ FM_NOINLINE static void pack_and_cover(const fm_kernel *kernel, const fm_product
     cover((uses_dot ? kernel->dot : kernel->outer)[unit->type], &packed, meter);
 }
 
-/* A few columns of C as rows of its transpose, where A has dense columns. The sums are the same. */
-FM_NOINLINE static void cover_transposed(const fm_kernel *kernel, const fm_product *p,
-                                         fm_meter *meter) {
-    enum { RUN = 1024, MOST_COLUMNS = 12 };
+/* Columns of C as rows of its transpose, where A has dense columns. Outer tiles sum the same. */
+FM_NOINLINE static void cover_transposed(const fm_kernel *kernel, const fm_tiling *t,
+                                         const fm_product *p, fm_meter *meter) {
+    enum { RUN = 1024 + FM_CACHE_LINE, MOST_COLUMNS = 16 };
     alignas(FM_CACHE_LINE) char buffer[MOST_COLUMNS][RUN];
     const fm_vector_unit *unit = kernel->unit;
     const ptrdiff_t size = fm_size_of(unit->type);
     const fm_product whole = fm_swapped(p);
     fm_product part = whole;
     part.c = (fm_operand){buffer[0], RUN, size, unit->type};
-    for (int64_t j = 0; j < whole.n; j += part.n) {
-        const fm_operand c = fm_from(&whole.c, 0, j);
-        part.n = fm_min(whole.n - j, size == 4 ? RUN / 4 : RUN / 8);
-        part.b = fm_from(&whole.b, 0, j);
-        if (p->beta != 0) copy(unit, &part.c, &c, part.m, part.n, meter, FULMEN_PART_COPY_C);
-        cover(kernel->outer[unit->type], &part, meter);
-        copy(unit, &c, &part.c, part.m, part.n, meter, FULMEN_PART_COPY_C);
+    for (int64_t i = 0; i < whole.m; i += part.m) {
+        part.m = fm_next_rows(whole.m - i, MOST_COLUMNS);
+        part.a.data = fm_element(&whole.a, i, 0);
+        for (int64_t j = 0; j < whole.n; j += part.n) {
+            const fm_operand c = {fm_element(&whole.c, i, j), whole.c.row, whole.c.col, unit->type};
+            part.n = fm_min(whole.n - j, size == 4 ? 256 : 128);
+            part.b.data = fm_element(&whole.b, 0, j);
+            if (p->beta != 0) copy(unit, &part.c, &c, part.m, part.n, meter, FULMEN_PART_COPY_C);
+            cover(t, &part, meter);
+            copy(unit, &c, &part.c, part.m, part.n, meter, FULMEN_PART_COPY_C);
+        }
     }
 }
 
-/* The last columns, if transposing them costs less than the idle lanes of their vector do. */
-static int columns_to_transpose(const fm_kernel *kernel, const fm_product *p) {
-    const int64_t lanes = kernel->unit->lanes, rest = p->n & (lanes - 1);
-    const bool is_tall = p->m > lanes || (p->m > 6 * rest && p->k >= 64);
-    const bool is_few = 2 * rest <= lanes && is_tall && p->m * (p->k - 6 * rest) > 256;
-    const bool pays = is_few || (4 * rest <= 3 * lanes && p->m >= 4 * lanes && p->k >= 64);
-    return pays && p->a.row == fm_size_of(p->c.type) && p->b.type == p->c.type ? (int)rest : 0;
+/* None of the columns, those of the last vector, or all. */
+static int64_t columns_to_transpose(const fm_kernel *kernel, const fm_product *p) {
+    if (!fm_fits_outer(kernel, p, p->n)) return p->n;
+    const int shift = fm_main_tiling(kernel)->width_shift;
+    const int64_t rest = p->n & (kernel->unit->lanes - 1);
+    if (p->m * p->k < 256 || p->m < 6 || (!rest && fm_is_b_ready(p)))
+        return 0; /* not worth weighing */
+    const int64_t of_all = fm_gain_of_transposing(shift, p, p->n);
+    const int64_t of_rest = rest && rest < p->n ? fm_gain_of_transposing(shift, p, rest) : 0;
+    return of_all > fm_max(of_rest, 0) ? p->n : of_rest > 0 ? rest : 0;
 }
 
 FM_INLINE void run_outer(const fm_kernel *kernel, const fm_product *p, fm_meter *meter) {
@@ -109,7 +116,7 @@ FM_INLINE void run_outer(const fm_kernel *kernel, const fm_product *p, fm_meter 
         pack_and_cover(kernel, p, false, meter);
 }
 
-FM_NOINLINE static void run_peeled(const fm_kernel *kernel, const fm_product *p, int peeled,
+FM_NOINLINE static void run_peeled(const fm_kernel *kernel, const fm_product *p, int64_t peeled,
                                    bool uses_dot, fm_meter *meter) {
     fm_product part = *p;
     part.n -= peeled;
@@ -117,7 +124,7 @@ FM_NOINLINE static void run_peeled(const fm_kernel *kernel, const fm_product *p,
     part.b = fm_from(&p->b, 0, part.n), part.c = fm_from(&p->c, 0, part.n);
     part.n = peeled;
     if (!uses_dot)
-        cover_transposed(kernel, &part, meter);
+        cover_transposed(kernel, fm_main_tiling(kernel), &part, meter);
     else if (part.b.type == part.c.type && fm_has_dense_cols(&part.b, part.k))
         cover(kernel->dot[part.b.type], &part, meter);
     else
@@ -125,12 +132,14 @@ FM_NOINLINE static void run_peeled(const fm_kernel *kernel, const fm_product *p,
 }
 
 /* Outer tiles, and for the last few columns whatever suits them. */
-FM_INLINE void run_by_columns(const fm_kernel *kernel, const fm_product *p, fm_meter *meter) {
-    int peeled = 0;
-    if ((peeled = fm_columns_for_dots(kernel, p)))
-        run_peeled(kernel, p, peeled, true, meter);
-    else if ((peeled = columns_to_transpose(kernel, p)))
-        run_peeled(kernel, p, peeled, false, meter);
+FM_INLINE void run_by_columns(const fm_kernel *kernel, const fm_product *p, fm_route route,
+                              fm_meter *meter) {
+    const bool uses_dot = route == FM_DIRECT_LAST_DOTS;
+    const int64_t peeled = uses_dot              ? p->n & (kernel->unit->lanes - 1)
+                           : fm_can_transpose(p) ? columns_to_transpose(kernel, p)
+                                                 : 0;
+    if (peeled)
+        run_peeled(kernel, p, peeled, uses_dot, meter);
     else
         run_outer(kernel, p, meter);
 }
@@ -150,7 +159,7 @@ FM_INLINE bool is_crowded(const fm_operand *x, int64_t k, int64_t cols, ptrdiff_
 }
 
 /* Runs p from a dense copy of B, and of A too if that is transposed. Returns whether it did. */
-FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product *p,
+FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product *p, fm_route route,
                                       fm_meter *meter) {
     const fm_operand a = fm_transposed(&p->a);
     if (p->m <= 2 * (int64_t)fm_main_tiling(kernel)->mr || p->b.type != p->c.type ||
@@ -169,7 +178,7 @@ FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product 
         copy(kernel->unit, &a_copy, &a, p->k, p->m, meter, FULMEN_PART_PACK_A);
         dense.a = fm_transposed(&a_copy);
     }
-    run_by_columns(kernel, &dense, meter);
+    run_by_columns(kernel, &dense, route, meter);
     fm_return_workspace(dense.b.data);
     return true;
 }
@@ -177,10 +186,12 @@ FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product 
 void fm_run_direct(const fm_kernel *kernel, const fm_product *p, fm_route route, fm_meter *meter) {
     if (route == FM_DIRECT_ROW)
         run_row(kernel, p, meter);
-    else if (route != FM_DIRECT_OUTER)
+    else if (route == FM_DIRECT_PAIRED_COLUMNS)
+        cover_transposed(kernel, kernel->paired, p, meter);
+    else if (route == FM_DIRECT_DOT || route == FM_DIRECT_PAIRED)
         cover(route == FM_DIRECT_DOT ? kernel->dot[p->b.type] : kernel->paired, p, meter);
-    else if (FM_LIKELY(p->b.row % (L1_WAY / 4)) || !run_uncrowded(kernel, p, meter))
-        run_by_columns(kernel, p, meter);
+    else if (FM_LIKELY(p->b.row % (L1_WAY / 4)) || !run_uncrowded(kernel, p, route, meter))
+        run_by_columns(kernel, p, route, meter);
 }
 
 bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, int threads) {

@@ -28,7 +28,7 @@ static float copy_cycles(const fm_kernel *kernel, const fm_operand *x, int64_t r
     int lanes = kernel->unit->lanes;
     if (fm_has_dense_rows(x, cols)) return 0;
     float elements = (float)rows * (float)cols, far = elements > NEAR_ELEMENTS ? 2 : 1;
-    if (!fm_has_dense_cols(x, rows) || fm_min(rows, cols) <= lanes / 8) return 1.2F * elements;
+    if (!fm_has_dense_cols(x, rows) || fm_min(rows, cols) <= 1) return 1.2F * elements;
     return 3.2F * far * (float)fm_align(rows, lanes) * vectors_in(kernel, cols);
 }
 

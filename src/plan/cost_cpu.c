@@ -37,10 +37,10 @@ static double tile_cycles(const fm_plan *plan, const fm_product *p) {
     const fm_arithmetic *how = &plan->arithmetic;
     if (how->uses_dot) return dot_cycles(plan, p->m, p->n, p->k);
     const int64_t by_dots =
-        how->direct == FM_DIRECT_OUTER ? fm_columns_for_dots(plan->kernel, p) : how->peeled;
+        how->direct == FM_DIRECT_LAST_DOTS ? p->n & (plan->kernel->unit->lanes - 1) : how->peeled;
     const double sums = (double)p->m * vectors_in(plan, p->n - by_dots);
     /* Each sum waits for its last step, which shows when there are too few to interleave. */
-    const bool is_paired = how->uses_pairs || how->direct == FM_DIRECT_PAIRED;
+    const bool is_paired = fm_uses_pairs(how);
     const double wait = fm_is_tiny(p->m, p->n, p->k) ? 0
                         : is_paired                  ? FMA_LATENCY / 2.0
                                                      : FMA_LATENCY;

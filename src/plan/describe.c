@@ -72,7 +72,7 @@ static void describe_blocks(line to, const fm_call *call, const fm_plan *plan) {
 void fm_describe_plan(const fm_call *call, const fm_plan *plan, char *text, size_t size) {
     const fm_arithmetic *a = &plan->arithmetic;
     const line to = {text, size};
-    const bool is_paired = a->uses_pairs || a->direct == FM_DIRECT_PAIRED;
+    const bool is_paired = fm_uses_pairs(a);
     *text = 0;
     say(to, "%s", plan->int8 ? plan->int8->name : plan->kernel->name);
     describe_threads(to, &plan->split);

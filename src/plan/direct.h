@@ -16,9 +16,12 @@ enum {
 typedef enum fm_route {
     FM_NOT_DIRECT,
     FM_DIRECT_OUTER,
+    FM_DIRECT_LAST_DOTS, /* outer tiles, and dot tiles where they would leave a vector mostly idle
+                          */
     FM_DIRECT_DOT,
     FM_DIRECT_PAIRED,
-    FM_DIRECT_ROW /* one of gemv's loops */
+    FM_DIRECT_PAIRED_COLUMNS, /* paired tiles on the transposed product */
+    FM_DIRECT_ROW             /* one of gemv's loops */
 } fm_route;
 
 FM_INLINE int64_t fm_elements_in(const fm_product *p) {
@@ -44,15 +47,54 @@ FM_INLINE bool fm_is_direct_swapped(const fm_product *p) {
            (p->a.row == size || suits_dots);
 }
 
-/* How many of the last columns go to dot tiles, because they would leave a vector mostly idle. It
- * gives the same columns for any part of p that the scheduler cuts. */
-FM_INLINE int fm_columns_for_dots(const fm_kernel *kernel, const fm_product *p) {
-    const int64_t lanes = kernel->unit->lanes, rest = p->n & (lanes - 1), k = p->k;
-    if (!rest || k <= FM_TINY_SIDE || !fm_has_dense_rows(&p->a, k)) return 0;
-    /* A row costs 0.6 cycles for each vector of a dot product, and 7 to add up four of them. */
-    return 6 * rest * fm_align(k, lanes) + 70 * lanes * fm_ceil_div(rest, 4) < 5 * k * lanes
-               ? (int)rest
-               : 0;
+/* The costs below are in half cycles, for vectors of 2^shift lanes. */
+FM_INLINE int64_t fm_vectors_in(int shift, int64_t count) {
+    return ((count - 1) >> shift) + 1;
+}
+
+/* Fewer than eight sums wait on their multiply-adds, and a single vector on its loads. */
+FM_INLINE int64_t fm_outer_cost(int shift, int64_t rows, int64_t cols, int64_t k) {
+    const int64_t vectors = fm_vectors_in(shift, cols);
+    return cols ? k * fm_max(vectors > 1 ? rows * vectors : rows + rows * 3 / 8, 8) : 0;
+}
+
+/* It takes 9 cycles to add up the lanes of four sums. */
+FM_INLINE int64_t fm_dots_cost(int shift, int64_t rows, int64_t cols, int64_t k) {
+    return rows * (cols * fm_vectors_in(shift, k) * 5 / 4 + 18 * fm_vectors_in(2, cols));
+}
+
+FM_INLINE int64_t fm_transposing_cost(int shift, int64_t rows, int64_t cols) {
+    if (rows == 1 || cols == 1) return 60 + 3 * rows * cols;
+    return 60 + (9 * fm_vectors_in(shift, rows) * fm_vectors_in(shift, cols) << shift);
+}
+
+/* What dot tiles would save on the last `cols` columns of p, whose A has dense rows. */
+FM_INLINE int64_t fm_gain_of_dots(int shift, const fm_product *p, int64_t cols) {
+    const int64_t m = p->m, k = p->k, packing = fm_transposing_cost(shift, k, cols);
+    const bool suits_dots = p->b.type == p->c.type && fm_has_dense_cols(&p->b, k);
+    return fm_outer_cost(shift, m, p->n, k) - fm_outer_cost(shift, m, p->n - cols, k) -
+           fm_dots_cost(shift, m, cols, k) + (fm_is_b_ready(p) ? 0 : packing) -
+           (suits_dots ? 0 : packing) - (cols < p->n ? 100 : 0);
+}
+
+/* What running them as rows of the transposed C would save, where A has dense columns. */
+FM_INLINE int64_t fm_gain_of_transposing(int shift, const fm_product *p, int64_t cols) {
+    const int64_t m = p->m, k = p->k;
+    return fm_outer_cost(shift, m, p->n, k) - fm_outer_cost(shift, m, p->n - cols, k) -
+           fm_outer_cost(shift, cols, m, k) +
+           (fm_is_b_ready(p) ? 0 : fm_transposing_cost(shift, k, cols)) -
+           fm_transposing_cost(shift, m, cols) * (p->beta != 0 ? 5 : 3) / 2 -
+           (cols < p->n ? 200 : 100);
+}
+
+FM_INLINE bool fm_can_transpose(const fm_product *p) {
+    return p->a.row == fm_size_of(p->c.type) && p->b.type == p->c.type;
+}
+
+/* Whether outer tiles can read so many columns of B, as they are or from a copy on the stack. */
+FM_INLINE bool fm_fits_outer(const fm_kernel *kernel, const fm_product *p, int64_t cols) {
+    return fm_is_b_ready(p) ||
+           fm_align(cols, kernel->unit->lanes) * p->k * p->c.col <= FM_DIRECT_BUFFER;
 }
 
 /* Whether C has so few vectors that plain outer tiles would wait on each multiply-add. */
@@ -78,16 +120,30 @@ FM_INLINE fm_route fm_direct_route(const fm_kernel *kernel, const fm_product *p)
         fm_elements_in(p) > FM_DIRECT_ELEMENTS)
         return FM_NOT_DIRECT;
     if (p->m == 1 && fm_suits_row_loop(kernel, p)) return FM_DIRECT_ROW;
-    const int64_t lanes = kernel->unit->lanes, depth = fm_align(p->k, lanes);
-    if (p->k > FM_TINY_SIDE && fm_has_dense_rows(&p->a, p->k) && fm_has_dense_cols(&p->b, p->k) &&
-        kernel->dot[p->b.type] && p->m <= fm_min(2 + p->k / (2 * lanes), lanes))
-        return FM_DIRECT_DOT; /* adding up the lanes costs less than transposing B */
+    if (p->k <= FM_TINY_SIDE)
+        return fm_fits_outer(kernel, p, p->n) ? FM_DIRECT_OUTER : FM_NOT_DIRECT;
+    const int shift = fm_main_tiling(kernel)->width_shift;
+    const int64_t lanes = kernel->unit->lanes, rest = p->n & (lanes - 1);
+    const bool has_dense_a = fm_has_dense_rows(&p->a, p->k),
+               has_dense_cols = fm_has_dense_cols(&p->b, p->k);
+    const bool may_peel = rest && has_dense_a && p->m > 2;
+    const int64_t of_rest = may_peel ? fm_gain_of_dots(shift, p, rest) : 0;
+    if (has_dense_a && has_dense_cols && kernel->dot[p->b.type] && p->m <= 2 * lanes &&
+        (p->m <= 2 || fm_gain_of_dots(shift, p, p->n) >= fm_max(of_rest, 1)))
+        return FM_DIRECT_DOT;
     if (fm_wants_pairs(kernel, p)) return FM_DIRECT_PAIRED;
-    const int64_t dots = fm_columns_for_dots(kernel, p);
-    const bool copies_dots = p->b.type != p->c.type || !fm_has_dense_cols(&p->b, p->k);
-    if (copies_dots && dots * depth * size > FM_DIRECT_BUFFER) return FM_NOT_DIRECT;
-    const bool fits = fm_align(p->n - dots, lanes) * p->k * size <= FM_DIRECT_BUFFER;
-    return fm_is_b_ready(p) || fits ? FM_DIRECT_OUTER : FM_NOT_DIRECT;
+    if (p->n <= FM_PAIRED_SUMS && fm_can_transpose(p)) {
+        const fm_product swapped = fm_swapped(p);
+        if (fm_wants_pairs(kernel, &swapped)) return FM_DIRECT_PAIRED_COLUMNS;
+    }
+    if (of_rest > 0) {
+        const bool copies = p->b.type != p->c.type || !has_dense_cols;
+        const bool fits = !copies || rest * fm_align(p->k, lanes) * size <= FM_DIRECT_BUFFER;
+        return fits && fm_fits_outer(kernel, p, p->n - rest) ? FM_DIRECT_LAST_DOTS : FM_NOT_DIRECT;
+    }
+    const bool transposes =
+        fm_can_transpose(p) && 2 * p->m >= lanes && 2 * p->m <= p->k && p->k <= 256;
+    return transposes || fm_fits_outer(kernel, p, p->n) ? FM_DIRECT_OUTER : FM_NOT_DIRECT;
 }
 
 /* For a triangle of A·Aᵀ. Dot tiles need no transposed copy, and waste less beside the diagonal. */

@@ -25,6 +25,10 @@ typedef struct fm_arithmetic {
     int64_t peeled;            /* these last columns are a call of their own */
 } fm_arithmetic;
 
+FM_INLINE bool fm_uses_pairs(const fm_arithmetic *a) {
+    return a->uses_pairs || a->direct == FM_DIRECT_PAIRED || a->direct == FM_DIRECT_PAIRED_COLUMNS;
+}
+
 typedef enum fm_access {
     FM_IN_PLACE,
     FM_PACKED,        /* by each thread, block by block */

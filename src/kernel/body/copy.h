@@ -82,7 +82,7 @@ FM_INLINE void copy_as(const fm_operand *to, const fm_operand *from, int64_t row
     const ptrdiff_t size = fm_size_of(type);
     if (to->col == ELEM && from->col == size && cols > 1)
         copy_rows(*to, *from, rows, cols, type);
-    else if (to->col == ELEM && from->row == size && fm_min(rows, cols) > LANES / 8)
+    else if (to->col == ELEM && from->row == size && rows > 1 && cols > LANES / 8)
         copy_transposing(*to, *from, rows, cols, type);
     else if (cols >= rows)
         copy_scalars(*to, *from, rows, cols, type);
