@@ -5,6 +5,7 @@ enum {
     L1_WAY = 4096, /* addresses this far apart compete for one set, on any common L1 */
     SHORT_K = 40,  /* a tile this shallow has no time to prefetch; C, in order, needs none */
     LARGEST_BLOCK = 1700 << 10, /* bytes of B: with A's, a workspace is within 2 MiB */
+    NEAR_BLOCK = 48 << 10,      /* bytes of B that few rows read soon after they are packed */
     LONGEST_ROW = 8192,  /* a block that is read once; threads level their load between blocks */
     ROWS_AHEAD = 6,      /* of B; more could push each other out of one set of L1 */
     CONVERT_IN_TILE = 24 /* the most rows for which converting B at each use beats a copy */
@@ -197,8 +198,9 @@ void fm_choose_blocking(const fm_call *call, const fm_product *whole, fm_plan *p
     if (plan->split.row_parts > 1) part.m = fm_ceil_div(part.m, plan->split.row_parts);
     b->a = access_to_a(plan, p, &cache);
     b->b = access_to_b(call, plan, p, &cache);
-    /* No strip of a triangle meets every panel. */
-    if (b->b == FM_PACKED_ON_USE && (call->half || !fm_tiling_for(plan, p->b.type)->copying))
+    /* No strip of a triangle meets every panel, and with a short k whole strips run faster. */
+    if (b->b == FM_PACKED_ON_USE &&
+        (call->half || p->k <= SHORT_K || !fm_tiling_for(plan, p->b.type)->copying))
         b->b = FM_PACKED;
     b->buffers_c = !fm_has_dense_rows(&p->c, p->n);
     const fm_tiling *t = fm_swept_tiling(plan, p->b.type);
@@ -231,8 +233,11 @@ void fm_choose_blocking(const fm_call *call, const fm_product *whole, fm_plan *p
         b->nc = even_width(fm_ceil_div(p->n, plan->split.col_parts), b->nc, t->nr);
         leave_to_hardware(call, plan, p, b);
         keep_b_in_l3(call, plan, whole, &cache, b);
+        const bool packs_little = b->b == FM_PACKED && p->k <= SHORT_K;
+        if (packs_little && p->m <= FM_FEW_ROWS)
+            b->nc = fm_min(b->nc, (int64_t)(NEAR_BLOCK / bytes_of(&p->c, p->k + 1, 1)));
         if (p->m <= FM_FEW_ROWS && p->n > (p->m > t->mr ? FM_FEW_ROWS : t->nr) && !call->mc &&
-            !call->half)
+            !call->half && !packs_little)
             stream_b(call, plan, p, &cache, b);
     }
     if (b->b == FM_PACKED_ON_USE && !b->b_ahead) b->b_ahead = distance_ahead(plan, p);

@@ -1,10 +1,10 @@
 /* The few rules for products that are too small to be worth a plan. They run straight from their
- * operands, as one block of k, with at most a copy on the stack. */
+ * operands, as one block of k, with at most a small copy. */
 #ifndef FM_PLAN_DIRECT_H
 #define FM_PLAN_DIRECT_H
 
-#include "base/arith.h"
 #include "kernel/kernel.h"
+#include "plan/direct_cost.h"
 
 enum {
     FM_DIRECT_SIDE = 4096,        /* sides are below this */
@@ -33,10 +33,6 @@ FM_INLINE bool fm_runs_alone(const fm_product *p) {
     return p->m * p->n * p->k <= 1 << 17 && fm_elements_in(p) <= FM_DIRECT_ELEMENTS / 2;
 }
 
-FM_INLINE bool fm_is_b_ready(const fm_product *p) {
-    return p->b.type == p->c.type && fm_has_dense_rows(&p->b, p->n);
-}
-
 /* Whether it is the swapped product that may be direct: C must have dense rows, and a vector is
  * best taken as a row. */
 FM_INLINE bool fm_is_direct_swapped(const fm_product *p) {
@@ -45,46 +41,6 @@ FM_INLINE bool fm_is_direct_swapped(const fm_product *p) {
     const bool suits_dots = p->k > FM_TINY_SIDE && p->b.row == size;
     return p->n == 1 && p->m > 1 && p->c.row == size && p->b.type == p->c.type &&
            (p->a.row == size || suits_dots);
-}
-
-/* The costs below are in half cycles, for vectors of 2^shift lanes. */
-FM_INLINE int64_t fm_vectors_in(int shift, int64_t count) {
-    return ((count - 1) >> shift) + 1;
-}
-
-/* Fewer than eight sums wait on their multiply-adds, and a single vector on its loads. */
-FM_INLINE int64_t fm_outer_cost(int shift, int64_t rows, int64_t cols, int64_t k) {
-    const int64_t vectors = fm_vectors_in(shift, cols);
-    return cols ? k * fm_max(vectors > 1 ? rows * vectors : rows + rows * 3 / 8, 8) : 0;
-}
-
-/* It takes 9 cycles to add up the lanes of four sums. */
-FM_INLINE int64_t fm_dots_cost(int shift, int64_t rows, int64_t cols, int64_t k) {
-    return rows * (cols * fm_vectors_in(shift, k) * 5 / 4 + 18 * fm_vectors_in(2, cols));
-}
-
-FM_INLINE int64_t fm_transposing_cost(int shift, int64_t rows, int64_t cols) {
-    if (rows == 1 || cols == 1) return 60 + 3 * rows * cols;
-    return 60 + (9 * fm_vectors_in(shift, rows) * fm_vectors_in(shift, cols) << shift);
-}
-
-/* What dot tiles would save on the last `cols` columns of p, whose A has dense rows. */
-FM_INLINE int64_t fm_gain_of_dots(int shift, const fm_product *p, int64_t cols) {
-    const int64_t m = p->m, k = p->k, packing = fm_transposing_cost(shift, k, cols);
-    const bool suits_dots = p->b.type == p->c.type && fm_has_dense_cols(&p->b, k);
-    return fm_outer_cost(shift, m, p->n, k) - fm_outer_cost(shift, m, p->n - cols, k) -
-           fm_dots_cost(shift, m, cols, k) + (fm_is_b_ready(p) ? 0 : packing) -
-           (suits_dots ? 0 : packing) - (cols < p->n ? 100 : 0);
-}
-
-/* What running them as rows of the transposed C would save, where A has dense columns. */
-FM_INLINE int64_t fm_gain_of_transposing(int shift, const fm_product *p, int64_t cols) {
-    const int64_t m = p->m, k = p->k;
-    return fm_outer_cost(shift, m, p->n, k) - fm_outer_cost(shift, m, p->n - cols, k) -
-           fm_outer_cost(shift, cols, m, k) +
-           (fm_is_b_ready(p) ? 0 : fm_transposing_cost(shift, k, cols)) -
-           fm_transposing_cost(shift, m, cols) * (p->beta != 0 ? 5 : 3) / 2 -
-           (cols < p->n ? 200 : 100);
 }
 
 FM_INLINE bool fm_can_transpose(const fm_product *p) {
