@@ -23,8 +23,7 @@ static int64_t cover_by_rows(const fm_tiling *t, const fm_product *p) {
 }
 
 void fm_cover(const fm_tiling *t, const fm_product *p, bool b_is_packed) {
-    /* With two vectors a row, shallow tiles gain only by prefetching a C that is larger than this.
-     */
+    /* With two vectors a row, shallow tiles gain only on a C that is too large to come here. */
     if (fm_is_shallow(t, p) && t->nr >> t->width_shift > 2) {
         fm_cover_shallow(t, p, p->m * p->n * fm_size_of(p->c.type) > 2 * (int64_t)SURELY_IN_L1);
         return;
@@ -102,8 +101,8 @@ static int64_t columns_to_transpose(const fm_kernel *kernel, const fm_product *p
     if (!fm_fits_outer(kernel, p, p->n)) return p->n;
     const int shift = fm_main_tiling(kernel)->width_shift;
     const int64_t rest = p->n & (kernel->unit->lanes - 1);
-    if (p->m * p->k < 256 || p->m < 6 || (!rest && fm_is_b_ready(p)))
-        return 0; /* not worth weighing */
+    const bool is_worth_weighing = p->m >= 6 && p->m * p->k >= 256 && (rest || !fm_is_b_ready(p));
+    if (!is_worth_weighing) return 0;
     const int64_t of_all = fm_gain_of_transposing(shift, p, p->n);
     const int64_t of_rest = rest && rest < p->n ? fm_gain_of_transposing(shift, p, rest) : 0;
     return of_all > fm_max(of_rest, 0) ? p->n : of_rest > 0 ? rest : 0;

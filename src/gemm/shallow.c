@@ -27,17 +27,13 @@ static void cover_edge(const fm_tiling *t, const fm_product *p, int64_t i, int64
 
 void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool fetches) {
     const int64_t nr = t->nr, strip = p->n <= nr ? p->m : FM_SHALLOW_STRIP;
-    const float narrow[] = {(float)p->alpha, (float)p->beta};
-    const bool is_narrow = p->c.type == FULMEN_F32;
-    fm_shallow_place at = {0};
-    if (p->alpha != 1) at.alpha = is_narrow ? (const void *)&narrow[0] : &p->alpha;
-    if (p->beta != 0) at.beta = is_narrow ? (const void *)&narrow[1] : &p->beta;
     for (int64_t i = 0, rows = 0; i < p->m; i += rows) {
         rows = p->m - i < strip + strip / 2 ? p->m - i : strip;
         for (int64_t j = 0; j < p->n; j += nr) {
             const int cols = (int)fm_min(p->n - j, nr);
-            at.a = fm_element(&p->a, i, 0), at.b = fm_element(&p->b, 0, j);
-            at.c = fm_element(&p->c, i, j), at.ahead = fetches ? distance_ahead(p, j, nr) : 0;
+            const fm_shallow_place at = {fm_element(&p->a, i, 0), fm_element(&p->b, 0, j),
+                                         fm_element(&p->c, i, j),
+                                         fetches ? distance_ahead(p, j, nr) : 0};
             if ((cols - 1) >> t->width_shift)
                 t->shallow[p->k - 1](p, &at, rows, cols);
             else

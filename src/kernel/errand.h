@@ -19,8 +19,7 @@ enum { FM_FETCH_C, FM_FETCH_A, FM_FETCH_B, FM_FETCHES };
 
 typedef struct fm_errand {
     fm_fetch fetches[FM_FETCHES];
-    int64_t
-        gap; /* steps between pieces, a power of two: a burst would stall the tile's own loads */
+    int64_t gap;       /* steps between pieces, a power of two: a burst would stall the tile */
     ptrdiff_t b_ahead; /* or 0. After the pieces, each step fetches this far beyond its row of B */
     char *b_copy;      /* for the copying tile alone: where to put the packed panel */
 } fm_errand;
@@ -32,7 +31,8 @@ typedef struct fm_leg {
     int64_t pieces, gap;
 } fm_leg;
 
-/* Takes the next leg that is due, and takes its steps out of *steps. False if there is none. */
+/* Takes as much of the next leg that is due as fits in *steps, and takes its steps out of those.
+ * False if there is none. */
 FM_INLINE bool fm_take_leg(fm_errand *errand, int64_t gap, int64_t *steps, fm_leg *leg) {
     fm_fetch *f = errand->fetches;
     while (!f->due)

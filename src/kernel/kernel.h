@@ -31,12 +31,11 @@ enum { FM_BANDS = 4 };
 typedef void fm_tile_fn(const fm_product *p, const char *a, const char *b, char *c, int cols,
                         fm_errand *errand);
 
-/* A tile's corners, and what it needs for each row. */
+/* A tile's corners. */
 typedef struct fm_shallow_place {
     const char *a, *b;
     char *c;
-    ptrdiff_t ahead;          /* it prefetches this far beyond each vector of C */
-    const void *alpha, *beta; /* in C's type; NULL for an alpha of 1, and a beta of 0 */
+    ptrdiff_t ahead; /* it prefetches this far beyond each vector of C */
 } fm_shallow_place;
 
 /* An outer tile of any height, and from two vectors to nr wide, that holds B in its registers. */

@@ -16,8 +16,7 @@ enum {
 typedef enum fm_route {
     FM_NOT_DIRECT,
     FM_DIRECT_OUTER,
-    FM_DIRECT_LAST_DOTS, /* outer tiles, and dot tiles where they would leave a vector mostly idle
-                          */
+    FM_DIRECT_LAST_DOTS, /* outer tiles, and dot tiles for a last vector that is mostly idle */
     FM_DIRECT_DOT,
     FM_DIRECT_PAIRED,
     FM_DIRECT_PAIRED_COLUMNS, /* paired tiles on the transposed product */
@@ -80,8 +79,8 @@ FM_INLINE fm_route fm_direct_route(const fm_kernel *kernel, const fm_product *p)
         return fm_fits_outer(kernel, p, p->n) ? FM_DIRECT_OUTER : FM_NOT_DIRECT;
     const int shift = fm_main_tiling(kernel)->width_shift;
     const int64_t lanes = kernel->unit->lanes, rest = p->n & (lanes - 1);
-    const bool has_dense_a = fm_has_dense_rows(&p->a, p->k),
-               has_dense_cols = fm_has_dense_cols(&p->b, p->k);
+    const bool has_dense_a = fm_has_dense_rows(&p->a, p->k);
+    const bool has_dense_cols = fm_has_dense_cols(&p->b, p->k);
     const bool may_peel = rest && has_dense_a && p->m > 2;
     const int64_t of_rest = may_peel ? fm_gain_of_dots(shift, p, rest) : 0;
     if (has_dense_a && has_dense_cols && kernel->dot[p->b.type] && p->m <= 2 * lanes &&

@@ -13,7 +13,8 @@ enum {
 };
 
 /* Everything that sets the order of summation. It follows from the sizes, the types, which strides
- * are 1 and the kernel: never from threads, caches or addresses. With prepacked B, not from m. */
+ * are 1, whether beta is 0, and the kernel: never from threads, caches or addresses. With prepacked
+ * B, not from m. */
 typedef struct fm_arithmetic {
     fm_route direct;
     bool is_swapped; /* it computes Cᵀ = Bᵀ·Aᵀ; the rest of the plan speaks of that product */

@@ -68,7 +68,7 @@ static void help_on_host(void *argument, int seat) {
 }
 
 /* A scheduler may wake a worker on its caller's CPU. One that gives way there looks idle, and can
- * be left there for a second while other CPUs have nothing to do. */
+ * be left there for many calls while other CPUs have nothing to do. */
 static void leave_callers_cpu(worker *w) {
     const int cpu = atomic_load_explicit(&w->caller_cpu, memory_order_relaxed);
     if (cpu != fm_current_cpu()) return;

@@ -15,7 +15,8 @@ FM_INLINE void copy_rows(fm_operand to, fm_operand from, int64_t rows, int64_t c
     const ptrdiff_t size = fm_size_of(type);
     const int64_t whole = cols & -LANES;
     const part tail = part_of((int)(cols - whole));
-    const bool fetches = rows * cols > SMALL_COPY && cols * size <= SHORT_RUN;
+    const bool fetches =
+        rows * cols > SMALL_COPY && cols * size <= SHORT_RUN && fm_abs(from.row) >= SHORT_RUN / 2;
     for (int64_t i = 0; i < rows; i++, to.data += to.row, from.data += from.row) {
         for (int64_t line = 0; fetches && line < cols * size + FM_CACHE_LINE - size;
              line += FM_CACHE_LINE)

@@ -12,8 +12,12 @@
 #define SHALLOW_STEPS 4
 #endif
 
-FM_INLINE void shallow_tile(const fm_product *p, fm_shallow_place at, int64_t rows, int cols,
-                            int steps, int vectors, bool is_ragged) {
+typedef struct factors {
+    const elem *alpha, *beta;
+} factors;
+
+FM_INLINE void shallow_tile(const fm_product *p, fm_shallow_place at, factors by, int64_t rows,
+                            int cols, int steps, int vectors, bool is_ragged) {
     const part last = part_of(is_ragged ? cols - (vectors - 1) * LANES : LANES);
     const ptrdiff_t a_row = p->a.row, a_step = p->a.col, c_row = p->c.row;
     vec held[SHALLOW_STEPS][TILE_VECTORS];
@@ -34,12 +38,12 @@ FM_INLINE void shallow_tile(const fm_product *p, fm_shallow_place at, int64_t ro
             const vec x = vec_splat(*(const elem *)(at.a + s * a_step));
             FM_UNROLL for (int v = 0; v < vectors; v++) sums[v] = vec_fma(x, held[s][v], sums[v]);
         }
-        if (FM_UNLIKELY(at.alpha)) {
-            const vec alpha = vec_splat(*(const elem *)at.alpha);
+        if (FM_UNLIKELY(by.alpha)) {
+            const vec alpha = vec_splat(*by.alpha);
             FM_UNROLL for (int v = 0; v < vectors; v++) sums[v] *= alpha;
         }
-        if (at.beta) {
-            const vec beta = vec_splat(*(const elem *)at.beta);
+        if (by.beta) {
+            const vec beta = vec_splat(*by.beta);
             FM_UNROLL for (int v = 0; v < vectors; v++) {
                 const bool is_part = is_ragged && v == vectors - 1;
                 sums[v] = vec_fma(
@@ -59,14 +63,19 @@ FM_INLINE void shallow_tile(const fm_product *p, fm_shallow_place at, int64_t ro
 
 FM_INLINE void shallow_of_width(const fm_product *p, const fm_shallow_place *at, int64_t rows,
                                 int cols, int steps) {
+    /* In memory, since no register is left; NULL where they change nothing. */
+    const elem alpha = (elem)p->alpha, beta = (elem)p->beta;
+    factors by = {alpha != 1 ? &alpha : NULL, beta != 0 ? &beta : NULL};
+    FM_OPAQUE(by.alpha);
+    FM_OPAQUE(by.beta);
     if (VECTOR < 64 && cols == NR) /* only AVX-512's masks cost nothing */
-        shallow_tile(p, *at, rows, NR, steps, TILE_VECTORS, false);
+        shallow_tile(p, *at, by, rows, NR, steps, TILE_VECTORS, false);
     else if (TILE_VECTORS == 2 || cols > 3 * LANES)
-        shallow_tile(p, *at, rows, cols, steps, TILE_VECTORS, true);
+        shallow_tile(p, *at, by, rows, cols, steps, TILE_VECTORS, true);
     else if (cols > 2 * LANES)
-        shallow_tile(p, *at, rows, cols, steps, TILE_VECTORS - 1, true);
+        shallow_tile(p, *at, by, rows, cols, steps, TILE_VECTORS - 1, true);
     else
-        shallow_tile(p, *at, rows, cols, steps, 2, true);
+        shallow_tile(p, *at, by, rows, cols, steps, 2, true);
 }
 
 #define LIST_SHALLOW(steps, unused) tile_shallow_##steps,
