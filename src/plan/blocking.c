@@ -168,7 +168,7 @@ static void leave_to_hardware(const fm_call *call, const fm_plan *plan, const fm
     const bool has_long_rows = bytes_of(&p->c, plan->arithmetic.kc, 1) >= 2048;
     if (b->a == FM_IN_PLACE && has_long_rows && p->n > 128)
         b->fetches_a &= !is_costly && !call->kernel->is_fed_by_l3;
-    if (is_costly && b->b != FM_IN_PLACE && p->m > 4 * FM_FEW_ROWS) b->fetches_b = false;
+    if (is_costly && b->b != FM_IN_PLACE && p->m > 4 * (int64_t)FM_FEW_ROWS) b->fetches_b = false;
 }
 
 /* The hardware follows the panels of a B that lies in L3. */

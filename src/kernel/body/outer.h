@@ -74,8 +74,8 @@ FM_INLINE void outer_step(outer_cursor *at, vec *sums, outer_shape s) {
 }
 
 FM_INLINE void fetch_ahead(const outer_cursor *at, ptrdiff_t ahead, outer_shape s) {
-    FM_UNROLL for (int line = 0; line < s.vectors * LANES * fm_size_of(s.b_type);
-                   line += FM_CACHE_LINE) {
+    const ptrdiff_t bytes = fm_size_of(s.b_type) * s.vectors * LANES;
+    FM_UNROLL for (int line = 0; line < bytes; line += FM_CACHE_LINE) {
         fm_prefetch_near(at->b + line, ahead);
     }
 }

@@ -70,10 +70,12 @@ FM_INLINE void shallow_of_width(const fm_product *p, const fm_shallow_place *at,
     FM_OPAQUE(by.beta);
     if (VECTOR < 64 && cols == NR) /* only AVX-512's masks cost nothing */
         shallow_tile(p, *at, by, rows, NR, steps, TILE_VECTORS, false);
-    else if (TILE_VECTORS == 2 || cols > 3 * LANES)
-        shallow_tile(p, *at, by, rows, cols, steps, TILE_VECTORS, true);
+#if TILE_VECTORS == 4
+    else if (cols > 3 * LANES)
+        shallow_tile(p, *at, by, rows, cols, steps, 4, true);
     else if (cols > 2 * LANES)
-        shallow_tile(p, *at, by, rows, cols, steps, TILE_VECTORS - 1, true);
+        shallow_tile(p, *at, by, rows, cols, steps, 3, true);
+#endif
     else
         shallow_tile(p, *at, by, rows, cols, steps, 2, true);
 }

@@ -1,6 +1,7 @@
 /* Instantiates the outer and dot tiles for B of one type. It is included once a type, with
  *   B_TYPE, and B_NAME for the names;
- *   ROWS_1 to ROWS_4, the tallest outer tile of each width, ROWS_DOT and ROWS_WIDE.
+ *   ROWS_1 to ROWS_4, the tallest outer tile of each width, ROWS_DOT and ROWS_WIDE;
+ *   HAS_SHALLOW.
  * It defines outer_<B_NAME> and dot_<B_NAME>. */
 
 FOR_ROWS(ROWS_1, DEFINE_RAGGED, 1)
@@ -47,9 +48,9 @@ static const fm_tiling NAME(outer) = {
 #endif
     .copying = NAME(tile_copying),
     .streaming = NAME(stream),
-#if !IS_COMPACT
+#if HAS_SHALLOW
     .shallow = {FOR_ROWS(SHALLOW_STEPS, LIST_SHALLOW, 0)},
-    .shallow_steps = B_TYPE == ELEM_TYPE ? SHALLOW_STEPS : 0,
+    .shallow_steps = SHALLOW_STEPS,
 #endif
 };
 

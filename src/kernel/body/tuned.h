@@ -84,6 +84,7 @@
 #define ROWS_4 TILE_ROWS
 #define ROWS_DOT DOT_ROWS
 #define ROWS_WIDE 3
+#define HAS_SHALLOW (!IS_COMPACT)
 #define B_TYPE ELEM_TYPE
 #define B_NAME native
 #include "kernel/body/tilings.h"
@@ -128,6 +129,8 @@ static const fm_tiling paired = {
 #undef ROWS_3
 #undef ROWS_DOT
 #undef ROWS_WIDE
+#undef HAS_SHALLOW
+#define HAS_SHALLOW 0
 #if TILE_VECTORS < 4
 #define ROWS_WIDE 2
 #else
