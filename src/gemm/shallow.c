@@ -15,13 +15,14 @@ static ptrdiff_t distance_ahead(const fm_product *p, int64_t j, int64_t nr) {
     return first_byte + FM_CACHE_LINE - 1;
 }
 
-/* A single vector does not repay the tests that a shallow tile makes for each row. */
+/* So few columns do not repay the tests that a shallow tile makes for each row. */
 static void cover_edge(const fm_tiling *t, const fm_product *p, int64_t i, int64_t left,
                        int64_t j) {
+    const int cols = (int)(p->n - j), tallest = fm_tallest_tile(t, p, cols);
     for (int rows = 0; left; i += rows, left -= rows) {
-        rows = fm_next_rows(left, t->tallest[0]);
-        t->ragged[0][rows - 1](p, fm_element(&p->a, i, 0), fm_element(&p->b, 0, j),
-                               fm_element(&p->c, i, j), (int)(p->n - j), NULL);
+        rows = fm_next_rows(left, tallest);
+        fm_tiles_of_width(t, cols)[rows - 1](p, fm_element(&p->a, i, 0), fm_element(&p->b, 0, j),
+                                             fm_element(&p->c, i, j), cols, NULL);
     }
 }
 
@@ -34,7 +35,7 @@ void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool fetches) {
             const fm_shallow_place at = {fm_element(&p->a, i, 0), fm_element(&p->b, 0, j),
                                          fm_element(&p->c, i, j),
                                          fetches ? distance_ahead(p, j, nr) : 0};
-            if ((cols - 1) >> t->width_shift)
+            if (cols >= t->shallow_cols)
                 t->shallow[p->k - 1](p, &at, rows, cols);
             else
                 cover_edge(t, p, i, rows, j);

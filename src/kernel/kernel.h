@@ -38,7 +38,7 @@ typedef struct fm_shallow_place {
     ptrdiff_t ahead; /* it prefetches this far beyond each vector of C */
 } fm_shallow_place;
 
-/* An outer tile of any height, and from two vectors to nr wide, that holds B in its registers. */
+/* An outer tile of any height, and up to nr wide, that holds B in its registers. */
 typedef void fm_shallow_fn(const fm_product *p, const fm_shallow_place *at, int64_t rows, int cols);
 
 /* The tiles that together cover any block of C. Tables are indexed by rows - 1, and `ragged` first
@@ -46,8 +46,8 @@ typedef void fm_shallow_fn(const fm_product *p, const fm_shallow_place *at, int6
 typedef struct fm_tiling {
     int mr, nr;
     int width_shift;
-    int shallow_steps;
-    int piece_shift; /* its errands fetch pieces of 2^piece_shift bytes */
+    int shallow_steps, shallow_cols; /* the most steps and the fewest columns of a shallow tile */
+    int piece_shift;                 /* its errands fetch pieces of 2^piece_shift bytes */
     bool runs_strips;
     bool runs_rows;                      /* full[0] takes any number of columns */
     uint8_t tallest[FM_MAX_TILE_WIDTHS]; /* by width */
@@ -57,8 +57,7 @@ typedef struct fm_tiling {
     fm_tile_fn *wide[FM_MAX_WIDE_ROWS]; /* optional: several panels, to keep few rows busy */
     fm_tile_fn *copying;                /* optional: mr × nr, and packs the panel that it reads */
     fm_tile_fn *streaming; /* optional: one row of up to FM_STREAM_COLS, from a plain B */
-    fm_shallow_fn
-        *shallow[FM_MAX_SHALLOW_STEPS]; /* by k - 1, up to shallow_steps, which may be 0 */
+    fm_shallow_fn *shallow[FM_MAX_SHALLOW_STEPS]; /* optional; by k - 1 */
 } fm_tiling;
 
 /* Rows of A that are a multiple of 2 KiB apart crowd into one or two sets of L1. */
@@ -70,7 +69,7 @@ FM_INLINE int fm_tallest_tile(const fm_tiling *t, const fm_product *p, int cols)
 /* Whether p has the rows and columns to repay shallow tiles, and few enough steps. */
 FM_INLINE bool fm_is_shallow(const fm_tiling *t, const fm_product *p) {
     return p->k <= t->shallow_steps && p->k > 0 && p->m > 2 * (int64_t)t->mr &&
-           (p->n - 1) >> t->width_shift;
+           p->n >= t->shallow_cols;
 }
 
 /* Copies rows × cols elements, converting to the kernel's type. Any strides work; it is vectorised,

@@ -6,10 +6,12 @@
 #include "kernel/body/outer.h"
 #include "kernel/body/rows.h"
 
-#if TILE_SUMS > 12
+#if TILE_VECTORS == 4
 #define SHALLOW_STEPS 6
+enum { SHALLOW_COLS = LANES + 1 };
 #else
 #define SHALLOW_STEPS 4
+enum { SHALLOW_COLS = NR };
 #endif
 
 typedef struct factors {
@@ -68,16 +70,18 @@ FM_INLINE void shallow_of_width(const fm_product *p, const fm_shallow_place *at,
     factors by = {alpha != 1 ? &alpha : NULL, beta != 0 ? &beta : NULL};
     FM_OPAQUE(by.alpha);
     FM_OPAQUE(by.beta);
+#if TILE_VECTORS == 2
+    shallow_tile(p, *at, by, rows, cols, steps, 2, false);
+#else
     if (VECTOR < 64 && cols == NR) /* only AVX-512's masks cost nothing */
-        shallow_tile(p, *at, by, rows, NR, steps, TILE_VECTORS, false);
-#if TILE_VECTORS == 4
+        shallow_tile(p, *at, by, rows, NR, steps, 4, false);
     else if (cols > 3 * LANES)
         shallow_tile(p, *at, by, rows, cols, steps, 4, true);
     else if (cols > 2 * LANES)
         shallow_tile(p, *at, by, rows, cols, steps, 3, true);
-#endif
     else
         shallow_tile(p, *at, by, rows, cols, steps, 2, true);
+#endif
 }
 
 #define LIST_SHALLOW(steps, unused) tile_shallow_##steps,

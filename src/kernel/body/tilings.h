@@ -51,6 +51,7 @@ static const fm_tiling NAME(outer) = {
 #if HAS_SHALLOW
     .shallow = {FOR_ROWS(SHALLOW_STEPS, LIST_SHALLOW, 0)},
     .shallow_steps = SHALLOW_STEPS,
+    .shallow_cols = SHALLOW_COLS,
 #endif
 };
 
