@@ -7,7 +7,7 @@
 
 #include <stdalign.h>
 
-enum { SURELY_IN_L1 = 16 << 10, L1_WAY = 4096, CROWDED_SPAN = 256 << 10 };
+enum { SURELY_IN_L1 = 16 << 10, CROWDED_SPAN = 256 << 10 };
 
 /* Strip by strip, so that C is written in order. Returns the columns that it covered. */
 static int64_t cover_by_rows(const fm_tiling *t, const fm_product *p) {
@@ -32,18 +32,8 @@ void fm_cover(const fm_tiling *t, const fm_product *p, bool b_is_packed) {
     if (!j && t->runs_strips && p->n >= 2 * (int64_t)t->nr &&
         (p->m <= t->mr || p->k * p->n * fm_size_of(p->b.type) <= SURELY_IN_L1))
         j = cover_by_rows(t, p);
-    for (; j < p->n; j += t->nr) {
-        int cols = (int)fm_min(p->n - j, t->nr), tallest = fm_tallest_tile(t, p, cols);
-        fm_tile_fn *const *tiles = fm_tiles_of_width(t, cols);
-        const char *a = p->a.data, *b = fm_element(&p->b, 0, j);
-        char *c = fm_element(&p->c, 0, j);
-        for (int64_t left = p->m;;) {
-            int rows = fm_next_rows(left, tallest);
-            tiles[rows - 1](p, a, b, c, cols, NULL);
-            if (!(left -= rows)) break;
-            a += rows * p->a.row, c += rows * p->c.row;
-        }
-    }
+    for (; j < p->n; j += t->nr)
+        fm_run_panel(t, p, 0, p->m, j);
 }
 
 FM_INLINE void cover(const fm_tiling *t, const fm_product *p, fm_meter *meter) {
@@ -86,7 +76,7 @@ FM_NOINLINE static void cover_transposed(const fm_kernel *kernel, const fm_tilin
         part.m = fm_next_rows(whole.m - i, MOST_COLUMNS);
         part.a.data = fm_element(&whole.a, i, 0);
         for (int64_t j = 0; j < whole.n; j += part.n) {
-            const fm_operand c = {fm_element(&whole.c, i, j), whole.c.row, whole.c.col, unit->type};
+            const fm_operand c = fm_from(&whole.c, i, j);
             part.n = fm_min(whole.n - j, size == 4 ? 256 : 128);
             part.b.data = fm_element(&whole.b, 0, j);
             if (p->beta != 0) copy(unit, &part.c, &c, part.m, part.n, meter, FULMEN_PART_COPY_C);
@@ -152,7 +142,7 @@ FM_NOINLINE static void run_row(const fm_kernel *kernel, const fm_product *p, fm
 /* Whether x has short dense rows that are so far apart, by a power of two, that k of them overfill
  * a few sets of the caches. */
 FM_INLINE bool is_crowded(const fm_operand *x, int64_t k, int64_t cols, ptrdiff_t least_period) {
-    const ptrdiff_t period = fm_min(x->row & -x->row, L1_WAY), size = fm_size_of(x->type);
+    const ptrdiff_t period = fm_min(x->row & -x->row, FM_L1_WAY), size = fm_size_of(x->type);
     return period >= least_period && period * k >= CROWDED_SPAN && period >= 4 * cols * size &&
            x->col == size;
 }
@@ -162,10 +152,10 @@ FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product 
                                       fm_meter *meter) {
     const fm_operand a = fm_transposed(&p->a);
     if (p->m <= 2 * (int64_t)fm_main_tiling(kernel)->mr || p->b.type != p->c.type ||
-        !is_crowded(&p->b, p->k, p->n, L1_WAY / 4))
+        !is_crowded(&p->b, p->k, p->n, FM_L1_WAY / 4))
         return false;
     const bool copies_a =
-        p->n > 2 * (int64_t)kernel->unit->lanes && is_crowded(&a, p->k, p->m, L1_WAY);
+        p->n > 2 * (int64_t)kernel->unit->lanes && is_crowded(&a, p->k, p->m, FM_L1_WAY);
     fm_product dense = *p;
     fm_operand a_copy = fm_rows_layout(NULL, p->c.type, p->m);
     dense.b = fm_rows_layout(NULL, p->c.type, p->n);
@@ -189,7 +179,7 @@ void fm_run_direct(const fm_kernel *kernel, const fm_product *p, fm_route route,
         cover_transposed(kernel, kernel->paired, p, meter);
     else if (route == FM_DIRECT_DOT || route == FM_DIRECT_PAIRED)
         cover(route == FM_DIRECT_DOT ? kernel->dot[p->b.type] : kernel->paired, p, meter);
-    else if (FM_LIKELY(p->b.row % (L1_WAY / 4)) || !run_uncrowded(kernel, p, route, meter))
+    else if (FM_LIKELY(p->b.row % (FM_L1_WAY / 4)) || !run_uncrowded(kernel, p, route, meter))
         run_by_columns(kernel, p, route, meter);
 }
 

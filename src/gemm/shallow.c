@@ -15,17 +15,6 @@ static ptrdiff_t distance_ahead(const fm_product *p, int64_t j, int64_t nr) {
     return first_byte + FM_CACHE_LINE - 1;
 }
 
-/* So few columns do not repay the tests that a shallow tile makes for each row. */
-static void cover_edge(const fm_tiling *t, const fm_product *p, int64_t i, int64_t left,
-                       int64_t j) {
-    const int cols = (int)(p->n - j), tallest = fm_tallest_tile(t, p, cols);
-    for (int rows = 0; left; i += rows, left -= rows) {
-        rows = fm_next_rows(left, tallest);
-        fm_tiles_of_width(t, cols)[rows - 1](p, fm_element(&p->a, i, 0), fm_element(&p->b, 0, j),
-                                             fm_element(&p->c, i, j), cols, NULL);
-    }
-}
-
 void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool fetches) {
     const int64_t nr = t->nr, strip = p->n <= nr ? p->m : FM_SHALLOW_STRIP;
     for (int64_t i = 0, rows = 0; i < p->m; i += rows) {
@@ -37,8 +26,8 @@ void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool fetches) {
                                          fetches ? distance_ahead(p, j, nr) : 0};
             if (cols >= t->shallow_cols)
                 t->shallow[p->k - 1](p, &at, rows, cols);
-            else
-                cover_edge(t, p, i, rows, j);
+            else /* so few columns do not repay the tests that it makes for each row */
+                fm_run_panel(t, p, i, rows, j);
         }
     }
 }

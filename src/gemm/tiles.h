@@ -15,6 +15,20 @@ FM_INLINE int fm_next_rows(int64_t left, int tallest) {
     return left < 2 * (int64_t)tallest ? (int)(left + 1) / 2 : tallest;
 }
 
+/* Covers `left` rows, at least one, from row i on, of the panel that starts at column j. */
+FM_INLINE void fm_run_panel(const fm_tiling *t, const fm_product *p, int64_t i, int64_t left,
+                            int64_t j) {
+    const int cols = (int)fm_min(p->n - j, t->nr), tallest = fm_tallest_tile(t, p, cols);
+    fm_tile_fn *const *tiles = fm_tiles_of_width(t, cols);
+    const char *a = fm_element(&p->a, i, 0), *b = fm_element(&p->b, 0, j);
+    for (char *c = fm_element(&p->c, i, j);;) {
+        const int rows = fm_next_rows(left, tallest);
+        tiles[rows - 1](p, a, b, c, cols, NULL);
+        if (!(left -= rows)) return;
+        a += rows * p->a.row, c += rows * p->c.row;
+    }
+}
+
 /* Covers as many columns as it can with wide tiles, and returns how many that is. */
 FM_INLINE int64_t fm_run_wide_tiles(const fm_tiling *t, const fm_product *p, bool b_is_packed) {
     if (p->m == 1 && t->runs_rows) {

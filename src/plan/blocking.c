@@ -2,8 +2,7 @@
 #include "plan/plan.h"
 
 enum {
-    L1_WAY = 4096, /* addresses this far apart compete for one set, on any common L1 */
-    SHORT_K = 40,  /* a tile this shallow has no time to prefetch; C, in order, needs none */
+    SHORT_K = 40, /* a tile this shallow has no time to prefetch; C, in order, needs none */
     LARGEST_BLOCK = 1700 << 10, /* bytes of B: with A's, a workspace is within 2 MiB */
     NEAR_BLOCK = 48 << 10,      /* bytes of B that few rows read soon after they are packed */
     LONGEST_ROW = 8192,  /* a block that is read once; threads level their load between blocks */
@@ -32,8 +31,8 @@ static float bytes_of(const fm_operand *x, int64_t rows, int64_t cols) {
 
 /* Whether `count` runs that are `stride` apart crowd into too few of L1's sets to stay there. */
 static bool is_crowded(ptrdiff_t stride, int64_t run_bytes, int64_t count) {
-    int64_t period = fm_min(fm_abs(stride) & -fm_abs(stride), L1_WAY);
-    return period > 2 * run_bytes && count * period > 6 * (int64_t)L1_WAY;
+    int64_t period = fm_min(fm_abs(stride) & -fm_abs(stride), FM_L1_WAY);
+    return period > 2 * run_bytes && count * period > 6 * (int64_t)FM_L1_WAY;
 }
 
 void fm_default_blocks(const fm_kernel *kernel, const fm_cpu *cpu, int64_t kc, int64_t *mc,

@@ -13,6 +13,8 @@ enum {
     FM_DIRECT_BUFFER = 16 << 10   /* bytes */
 };
 
+enum { FM_L1_WAY = 4096 }; /* addresses this far apart compete for one set, on any common L1 */
+
 typedef enum fm_route {
     FM_NOT_DIRECT,
     FM_DIRECT_OUTER,

@@ -44,9 +44,8 @@ typedef struct fm_blocking {
     bool buffers_c;     /* C's rows are not dense, so tiles write to a copy of each block */
     bool holds_b_panel; /* the outer loop over tiles is over columns, not rows */
     bool fetches_a, fetches_b, fetches_c; /* software prefetch of the next block */
-    ptrdiff_t
-        b_ahead;     /* or 0; the first tile to read a panel of a plain B fetches this far ahead */
-    int panel_width; /* or 0; narrower than nr, so that one tile has all the rows */
+    ptrdiff_t b_ahead; /* or 0; how far ahead the first tile to read a plain B fetches it */
+    int panel_width;   /* or 0; narrower than nr, so that one tile has all the rows */
 } fm_blocking;
 
 typedef struct fm_split {
