@@ -31,8 +31,8 @@ static void scale(const commit *job, const fm_operand *sums, const fm_operand *c
     }
 }
 
-static void commit_block(const void *argument, int64_t index, int seat) {
-    (void)seat;
+static void commit_block(const void *argument, int64_t index, int thread) {
+    (void)thread;
     const commit *job = argument;
     const int64_t item = index / job->across / job->down;
     const fm_product p = fm_batch_item(&job->call->product, &job->call->batch, item);

@@ -24,7 +24,7 @@ void fm_give_back(char *memory) {
         fm_free(memory);
 }
 
-fm_gpu_matrix fm_lay_out(fm_form form, const fm_block *block, int64_t *bytes) {
+fm_gpu_matrix fm_lay_out(fm_form form, const fm_region *block, int64_t *bytes) {
     int64_t stride = fm_align(form.is_transposed ? block->rows : block->cols, FM_GPU_PAD);
     *bytes = (form.is_transposed ? block->cols : block->rows) * stride * fm_size_of(form.type);
     return (fm_gpu_matrix){NULL, form.type, stride, form.is_transposed};
@@ -61,7 +61,8 @@ static void narrow(char *elements, int64_t count, fulmen_type type) {
 }
 
 fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm_role role,
-                              const fm_operand *x, const fm_block *block, const fm_gpu_matrix *to) {
+                              const fm_operand *x, const fm_region *block,
+                              const fm_gpu_matrix *to) {
     /* A line is a row, or a column if `to` is transposed. */
     const int64_t lines = to->is_transposed ? block->cols : block->rows;
     const int64_t length = to->is_transposed ? block->rows : block->cols;

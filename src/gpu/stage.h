@@ -5,9 +5,10 @@
 #include "base/arith.h"
 #include "gpu/session.h"
 
-typedef struct fm_block {
+/* Which rows and columns of an operand make up a block. */
+typedef struct fm_region {
     int64_t first_row, first_col, rows, cols;
-} fm_block;
+} fm_region;
 
 /* How an operand lies on the device. */
 typedef struct fm_form {
@@ -16,12 +17,12 @@ typedef struct fm_form {
 } fm_form;
 
 /* A block in that form, with no buffer yet; *bytes is what it needs. */
-fm_gpu_matrix fm_lay_out(fm_form form, const fm_block *block, int64_t *bytes);
+fm_gpu_matrix fm_lay_out(fm_form form, const fm_region *block, int64_t *bytes);
 
 /* Uploads a block of x, which is A or B of one product of the call. `to` is laid out for it, and
  * has x's type or f32. */
 fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm_role role,
-                              const fm_operand *x, const fm_block *block, const fm_gpu_matrix *to);
+                              const fm_operand *x, const fm_region *block, const fm_gpu_matrix *to);
 
 /* Downloads a tile of C into the corner of `to`, which is f32. */
 fulmen_status fm_download_tile(const fm_session *session, const fm_call *call, const fm_operand *to,

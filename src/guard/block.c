@@ -27,11 +27,11 @@ static void stage_row(const fm_inspection *in, void *to, const fm_operand *row, 
     }
 }
 
-fm_block fm_read_block(const fm_inspection *in, int seat, const fm_source *source, int64_t i,
-                       int64_t j, int64_t side) {
+fm_dense_block fm_read_block(const fm_inspection *in, int thread, const fm_source *source,
+                             int64_t i, int64_t j, int64_t side) {
     const int64_t rows = fm_min(side, source->rows - i), cols = fm_min(side, source->cols - j);
     const bool turns = reads_by_columns(source);
-    fm_block block = {.rows = turns ? cols : rows, .cols = turns ? rows : cols, turns};
+    fm_dense_block block = {.rows = turns ? cols : rows, .cols = turns ? rows : cols, turns};
     fm_operand from = {0};
     if (!source->needs_unpacking) {
         from = fm_from(&source->x, i, j);
@@ -39,7 +39,7 @@ fm_block fm_read_block(const fm_inspection *in, int seat, const fm_source *sourc
         if (!fm_is_staged(source)) return block;
     }
     const fulmen_type type = in->product.c.type;
-    block.x = (fm_operand){in->stages + seat * in->stage_bytes, block.cols * fm_size_of(type),
+    block.x = (fm_operand){in->stages + thread * in->stage_bytes, block.cols * fm_size_of(type),
                            fm_size_of(type), type};
     if (source->needs_unpacking) {
         const fm_operand to = turns ? fm_transposed(&block.x) : block.x;
@@ -53,8 +53,8 @@ fm_block fm_read_block(const fm_inspection *in, int seat, const fm_source *sourc
     return block;
 }
 
-void fm_weigh_block(const fm_inspection *in, const fm_block *block, const fm_weighing *of_rows,
-                    const fm_weighing *of_cols) {
+void fm_weigh_block(const fm_inspection *in, const fm_dense_block *block,
+                    const fm_weighing *of_rows, const fm_weighing *of_cols) {
     in->unit->weigh(&block->x, block->rows, block->cols, block->is_transposed ? of_cols : of_rows,
                     block->is_transposed ? of_rows : of_cols);
 }

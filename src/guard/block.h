@@ -4,30 +4,34 @@
 
 #include "guard/inspection.h"
 
+/* A whole operand. */
 typedef struct fm_source {
     fm_operand x;
     int64_t rows, cols;
-    bool needs_unpacking;
+    bool needs_unpacking; /* it is a prepacked or quantized B */
 } fm_source;
 
-/* f32 or f64, with dense rows once it is transposed as it says. */
-typedef struct fm_block {
+/* A block in the form that the checksum unit reads: f32 or f64, with dense rows. If the source has
+ * dense columns instead, `x`, `rows` and `cols` describe the block's transpose. */
+typedef struct fm_dense_block {
     fm_operand x;
     int64_t rows, cols;
     bool is_transposed;
-} fm_block;
+} fm_dense_block;
 
 fm_source fm_source_of_b(const fm_inspection *in);
 
-/* Whether its blocks are copied to be read. If so their sides are at most FM_STAGED_SIDE, and they
- * start at multiples of it. */
+/* Whether the source's type or strides make it necessary to copy (stage) each block before it is
+ * read. If so, the blocks' sides are at most FM_STAGED_SIDE, and they start at multiples of it. */
 bool fm_is_staged(const fm_source *source);
 
-/* The block at (i, j), cut short at the source's edges. It lasts until the seat reads another. */
-fm_block fm_read_block(const fm_inspection *in, int seat, const fm_source *source, int64_t i,
-                       int64_t j, int64_t side);
+/* The square block at (i, j), cut short at the source's edges. A staged block is valid until the
+ * same thread reads another. */
+fm_dense_block fm_read_block(const fm_inspection *in, int thread, const fm_source *source,
+                             int64_t i, int64_t j, int64_t side);
 
-void fm_weigh_block(const fm_inspection *in, const fm_block *block, const fm_weighing *of_rows,
-                    const fm_weighing *of_cols);
+/* Adds the block's weighted row sums and column sums to the totals of those that have any. */
+void fm_weigh_block(const fm_inspection *in, const fm_dense_block *block,
+                    const fm_weighing *of_rows, const fm_weighing *of_cols);
 
 #endif

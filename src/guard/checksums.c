@@ -65,7 +65,7 @@ static fm_weighing weighing_from(const fm_weighing *w, int64_t total, int64_t we
     return (fm_weighing){fm_tally_from(w->weights, weight), fm_tally_from(w->totals, total)};
 }
 
-static void weigh_part(const void *argument, int64_t part, int seat) {
+static void weigh_part(const void *argument, int64_t part, int thread) {
     const pass *job = argument;
     fm_source source = job->source;
     fm_weighing of_rows = job->of_rows, of_cols = job->of_cols;
@@ -80,7 +80,7 @@ static void weigh_part(const void *argument, int64_t part, int seat) {
     *end = fm_min(*end, first + job->part_length);
     for (int64_t i = job->cuts_rows ? first : 0; i < source.rows; i += side) {
         for (int64_t j = job->cuts_rows ? 0 : first; j < source.cols; j += side) {
-            const fm_block block = fm_read_block(job->in, seat, &source, i, j, side);
+            const fm_dense_block block = fm_read_block(job->in, thread, &source, i, j, side);
             const fm_weighing across = weighing_from(&of_rows, i, j);
             const fm_weighing down = weighing_from(&of_cols, j, i);
             fm_weigh_block(job->in, &block, &across, &down);
@@ -96,7 +96,7 @@ static void add_tally(fm_tally to, double factor, fm_tally x, int64_t count) {
     }
 }
 
-/* Sets the totals. */
+/* Sets the totals of `of_rows` and `of_cols` to the source's weighted row sums and column sums. */
 static void weigh(const fm_inspection *in, const fm_checksums *sums, fm_source source,
                   fm_weighing of_rows, fm_weighing of_cols) {
     if (of_rows.totals.linear) fm_clear_tally(of_rows.totals, source.rows);

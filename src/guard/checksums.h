@@ -16,7 +16,7 @@ typedef struct fm_lines {
 
 typedef struct fm_checksums {
     fm_lines rows, cols;
-    fm_tally partials; /* for each thread, its share of the totals that it cannot own */
+    fm_tally partials; /* each thread's share of the totals to which all threads contribute */
 } fm_checksums;
 
 /* Once for a call. It draws the weights, if the arena has memory. */

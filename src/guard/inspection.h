@@ -23,7 +23,7 @@ typedef struct fm_inspection {
     fm_author author;
     const fm_checksum_unit *unit;
     fm_team team;
-    char *stages; /* for each seat, room for one staged block; NULL if no operand needs it */
+    char *stages; /* for each thread, room for one staged block; NULL if no operand needs it */
     int64_t stage_bytes;
 } fm_inspection;
 

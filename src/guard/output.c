@@ -5,7 +5,7 @@
 
 enum { ELEMENTS_PER_TASK = 1 << 16 };
 
-/* The call's C as lines that are dense, if its rows or its columns are. */
+/* The call's C as a list of its rows, or of its columns if only those are dense. */
 typedef struct lines {
     const fm_call *call;
     bool are_columns;
@@ -37,8 +37,8 @@ static void for_lines(const lines *l, fm_task_fn *task) {
                     l);
 }
 
-static void save_lines(const void *argument, int64_t task, int seat) {
-    (void)seat;
+static void save_lines(const void *argument, int64_t task, int thread) {
+    (void)thread;
     const lines *l = argument;
     for (int64_t index = task * l->per_task; index < end_of_task(l, task); index++) {
         const fm_operand line = line_at(l, index);
@@ -63,8 +63,8 @@ fm_operand fm_saved_c(const fm_call *call, char *copy, int64_t item) {
     return l.are_columns ? fm_transposed(&saved) : saved;
 }
 
-static void activate_lines(const void *argument, int64_t task, int seat) {
-    (void)seat;
+static void activate_lines(const void *argument, int64_t task, int thread) {
+    (void)thread;
     const lines *l = argument;
     const fm_epilogue activation = {.activation = l->call->epilogue.activation};
     for (int64_t index = task * l->per_task; index < end_of_task(l, task); index++) {

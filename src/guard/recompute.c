@@ -30,12 +30,13 @@ static int64_t side_of_blocks(const fm_inspection *in) {
     return streams ? STREAMED_SIDE : FM_STAGED_SIDE;
 }
 
-static int64_t seat_length(const fm_product *p, int64_t side) {
+static int64_t length_per_thread(const fm_product *p, int64_t side) {
     return side + fm_align(fm_min(p->m, TILE_ROWS) * fm_min(p->n, side), 16);
 }
 
 fm_tally fm_prepare_recomputing(const fm_inspection *in, fm_arena *arena) {
-    return fm_carve_tally(arena, in->team.threads * seat_length(&in->product, side_of_blocks(in)));
+    return fm_carve_tally(arena,
+                          in->team.threads * length_per_thread(&in->product, side_of_blocks(in)));
 }
 
 static void select_rows(const search *job, tile *t, int64_t first_row) {
@@ -48,13 +49,14 @@ static void select_rows(const search *job, tile *t, int64_t first_row) {
 }
 
 /* A row of A·B is the checksums of B's columns, with that row of A for weights. */
-static void multiply(const search *job, const tile *t, int seat) {
+static void multiply(const search *job, const tile *t, int thread) {
     const fm_product *p = &job->in->product;
     const fm_source b = fm_source_of_b(job->in);
     const fm_weighing nothing = {0};
     fm_clear_tally(t->sums, t->row_count * t->cols);
     for (int64_t first = 0; first < fm_steps_of(p); first += job->side) {
-        const fm_block block = fm_read_block(job->in, seat, &b, first, t->first_col, job->side);
+        const fm_dense_block block =
+            fm_read_block(job->in, thread, &b, first, t->first_col, job->side);
         const int64_t steps = fm_min(job->side, p->k - first);
         for (int64_t r = 0; r < t->row_count; r++) {
             for (int64_t s = 0; s < steps; s++) {
@@ -67,7 +69,8 @@ static void multiply(const search *job, const tile *t, int seat) {
     }
 }
 
-/* `tolerance` is what this file's own rounding leaves of it. */
+/* Whether an element is surely right. `tolerance` is the call's, less the most that recomputing in
+ * double can itself be off by. */
 static bool is_clear(const fm_inspection *in, int64_t i, int64_t j, fm_tally dot,
                      double tolerance) {
     const fm_product *p = &in->product;
@@ -79,18 +82,18 @@ static bool is_clear(const fm_inspection *in, int64_t i, int64_t j, fm_tally dot
     return isfinite(norm) && fabs(fm_value_at(&p->c, i, j) - expected) <= tolerance * norm;
 }
 
-static void search_tile(const void *argument, int64_t index, int seat) {
+static void search_tile(const void *argument, int64_t index, int thread) {
     const search *job = argument;
     const fm_product *p = &job->in->product;
     const int64_t across = fm_ceil_div(p->n, job->side), first_row = index / across * TILE_ROWS;
     tile t = {.first_col = index % across * job->side};
     if (*job->first_fault < first_row * p->n + t.first_col) return;
     t.cols = fm_min(job->side, p->n - t.first_col);
-    t.factors = fm_tally_from(job->memory, seat * seat_length(p, job->side));
+    t.factors = fm_tally_from(job->memory, thread * length_per_thread(p, job->side));
     t.sums = fm_tally_from(t.factors, job->side);
     select_rows(job, &t, first_row);
     if (!t.row_count) return;
-    multiply(job, &t, seat);
+    multiply(job, &t, thread);
 
     /* A sum of n terms errs by at most n·u·Σ|term|, and Σ|term| is at most √n times their norm. */
     const double terms = (double)p->k + 4;

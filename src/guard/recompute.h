@@ -14,7 +14,7 @@ typedef struct fm_selection {
     bool needs_both; /* only where such a row and such a column cross */
 } fm_selection;
 
-/* Once for a call: the memory for each seat's sums. */
+/* Once for a call: the memory for each thread's sums. */
 fm_tally fm_prepare_recomputing(const fm_inspection *in, fm_arena *arena);
 
 /* The first faulty element among them, as row·n + column; -1 if there is none. */

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "os/memory.h"
 
-enum { BAND = 32 }; /* rows; their mirror image is whole lines */
+enum { BAND = 32 }; /* rows copied together, so that their mirror image fills whole cache lines */
 
 typedef struct mirror {
     const fm_call *call;

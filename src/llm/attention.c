@@ -27,14 +27,14 @@ static int64_t partial_stride(const fm_shape *s) {
     return fm_stride_for(s->head_size + 2);
 }
 
-static int64_t seat_floats(const fm_shape *s) {
+static int64_t floats_per_thread(const fm_shape *s) {
     const int64_t rows = tokens_per_tile(s) * group_of(s);
     return rows * (3 * partial_stride(s) + fm_stride_for(FM_SPAN)) + FM_SPAN * s->head_size;
 }
 
-/* The seats come first, then one token's partial results for every span. */
+/* Each thread's own scratch comes first, then one token's partial results for every span. */
 int64_t fm_attention_scratch(const fm_shape *s, int64_t spans, int threads) {
-    return threads * seat_floats(s) + spans * s->heads * partial_stride(s);
+    return threads * floats_per_thread(s) + spans * s->heads * partial_stride(s);
 }
 
 static float *query_of(const tile *t, int64_t row) {
@@ -42,7 +42,7 @@ static float *query_of(const tile *t, int64_t row) {
     return fm_row(t->of->queries, t->first + row / t->group) + head * t->cache.head_size;
 }
 
-static tile gather(const fm_attention *a, int64_t kv_head, int64_t first, int seat) {
+static tile gather(const fm_attention *a, int64_t kv_head, int64_t first, int thread) {
     const fm_shape *s = a->shape;
     const int64_t size = s->head_size, stride = partial_stride(s);
     const int64_t room = tokens_per_tile(s) * group_of(s);
@@ -52,7 +52,7 @@ static tile gather(const fm_attention *a, int64_t kv_head, int64_t first, int se
               .first = first,
               .tokens = fm_min(a->tokens - first, tokens_per_tile(s)),
               .group = group_of(s),
-              .queries = {a->scratch + seat * seat_floats(s), size, stride}};
+              .queries = {a->scratch + thread * floats_per_thread(s), size, stride}};
     t.total = fm_rows_from(t.queries, room);
     t.next = fm_rows_from(t.total, room);
     t.scores = (fm_rows){fm_row(t.next, room), FM_SPAN, fm_stride_for(FM_SPAN)};
@@ -122,10 +122,10 @@ static void finish(const fm_attention *a, const float *total, float *result) {
 }
 
 /* Later tiles see more, so they start first. */
-static void run_tile(const void *job, int64_t index, int seat) {
+static void run_tile(const void *job, int64_t index, int thread) {
     const fm_attention *a = job;
     const int64_t height = tokens_per_tile(a->shape), tiles = fm_ceil_div(a->tokens, height);
-    const tile t = gather(a, index / tiles, (tiles - 1 - index % tiles) * height, seat);
+    const tile t = gather(a, index / tiles, (tiles - 1 - index % tiles) * height, thread);
     const int64_t rows = t.tokens * t.group;
     attend_to_span(&t, 0, t.total);
     for (int64_t span = 1; span * FM_SPAN < a->position + t.first + t.tokens; span++)
@@ -142,11 +142,11 @@ typedef struct lone_token {
     fm_rows partials; /* by span, then head */
 } lone_token;
 
-static void run_span(const void *job, int64_t index, int seat) {
+static void run_span(const void *job, int64_t index, int thread) {
     const lone_token *lone = job;
     const fm_shape *s = lone->attention->shape;
     const int64_t kv_head = index % s->kv_heads, span = index / s->kv_heads;
-    const tile t = gather(lone->attention, kv_head, 0, seat);
+    const tile t = gather(lone->attention, kv_head, 0, thread);
     attend_to_span(&t, span, fm_rows_from(lone->partials, span * s->heads + kv_head * t.group));
 }
 
@@ -160,7 +160,7 @@ void fm_attend(const fm_attention *a, const fm_team *team) {
     const lone_token lone = {
         a,
         a->position / FM_SPAN + 1,
-        {a->scratch + team->threads * seat_floats(s), s->head_size, partial_stride(s)}};
+        {a->scratch + team->threads * floats_per_thread(s), s->head_size, partial_stride(s)}};
     ENGINE.parallel_for(team, s->kv_heads * lone.spans, run_span, &lone);
     for (int64_t head = 0; head < s->heads; head++) {
         float *total = fm_row(lone.partials, head);

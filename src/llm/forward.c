@@ -26,8 +26,8 @@ typedef struct step {
     token_fn *run;
 } step;
 
-static void run_step(const void *job, int64_t index, int seat) {
-    (void)seat;
+static void run_step(const void *job, int64_t index, int thread) {
+    (void)thread;
     const step *s = job;
     const int64_t end = fm_min((index + 1) * TOKENS_PER_TASK, s->pass->count);
     for (int64_t token = index * TOKENS_PER_TASK; token < end; token++)

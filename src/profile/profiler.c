@@ -14,8 +14,8 @@ fulmen_profiler *fm_new_profiler(int64_t max_events) {
     profiler->meters = (fm_meter *)(rest + (-(uintptr_t)rest & (uintptr_t)(alignment - 1)));
     profiler->timeline = (fm_event *)(profiler->meters + FULMEN_MAX_THREADS);
     profiler->max_events = max_events;
-    for (int seat = 0; seat < FULMEN_MAX_THREADS; seat++)
-        profiler->meters[seat].profiler = profiler;
+    for (int thread = 0; thread < FULMEN_MAX_THREADS; thread++)
+        profiler->meters[thread].profiler = profiler;
     return profiler;
 }
 
@@ -115,9 +115,9 @@ void fm_end_call(fulmen_profiler *profiler, const fm_call *call) {
 fm_count fm_read_count(const fulmen_profiler *profiler, fulmen_part part, int thread) {
     if (part == FULMEN_PART_CALL && thread == FULMEN_ALL_THREADS) return profiler->calls;
     fm_count sum = {0};
-    for (int seat = 0; seat < profiler->threads; seat++) {
-        if (thread != FULMEN_ALL_THREADS && seat != thread) continue;
-        const fm_meter *meter = &profiler->meters[seat];
+    for (int i = 0; i < profiler->threads; i++) {
+        if (thread != FULMEN_ALL_THREADS && i != thread) continue;
+        const fm_meter *meter = &profiler->meters[i];
         fm_count count = meter->parts[part];
         if (part == FULMEN_PART_KERNEL && meter->sampled_flops > 0)
             count.nanoseconds =

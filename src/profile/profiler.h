@@ -20,8 +20,8 @@ typedef struct fm_meter {
     alignas(2 * FM_CACHE_LINE) fm_count parts[FM_PART_COUNT];
     fulmen_profiler *profiler;
     int64_t idle_since;
-    double sampled_flops; /* those that the kernel's time covers */
-    int until_sample;
+    double sampled_flops;           /* of the tiles that were timed; the others are only counted */
+    int until_sample;               /* calls to tiles before the next one that is timed */
     int64_t strip_rows, strip_cols; /* summed over the current strip's tiles */
 } fm_meter;
 
@@ -45,7 +45,8 @@ struct fulmen_profiler {
 /* NULL if there is no memory. fm_free releases it. */
 fulmen_profiler *fm_new_profiler(int64_t max_events);
 
-/* Around a call's work, which may take several plans. Each plan enlists its threads. */
+/* Begin and end enclose a call's work, which may run several plans. Before it runs, each plan says
+ * how many threads it uses, so that their waiting is counted from the start of the call. */
 void fm_begin_call(fulmen_profiler *profiler);
 void fm_enlist_threads(fulmen_profiler *profiler, int threads);
 void fm_end_call(fulmen_profiler *profiler, const fm_call *call);
@@ -53,8 +54,8 @@ void fm_end_call(fulmen_profiler *profiler, const fm_call *call);
 /* `thread` may be FULMEN_ALL_THREADS. */
 fm_count fm_read_count(const fulmen_profiler *profiler, fulmen_part part, int thread);
 
-FM_INLINE fm_meter *fm_meter_of(fulmen_profiler *profiler, int seat) {
-    return profiler ? &profiler->meters[seat] : NULL;
+FM_INLINE fm_meter *fm_meter_of(fulmen_profiler *profiler, int thread) {
+    return profiler ? &profiler->meters[thread] : NULL;
 }
 
 FM_INLINE int64_t fm_start(const fm_meter *meter) {
@@ -68,9 +69,10 @@ void fm_add_span(fm_meter *meter, fulmen_part part, int64_t start, double flops,
 void fm_add_block(fm_meter *meter, fulmen_part part, int64_t start, const fm_product *p,
                   int64_t rows, int64_t cols);
 
-/* For work that has no blocks, and so is each of the levels from L2 down. */
+/* For a product that is not cut into blocks: its time counts for L2, L1 and the kernel alike. */
 void fm_add_flat(fm_meter *meter, int64_t start, const fm_product *p);
 
+/* Adds the time of one sampled call to the tiles. */
 void fm_add_sample(fm_meter *meter, int64_t start, int64_t multiply_adds);
 
 /* Ends a row or column of tiles, and returns the time, at which the next may start. */
