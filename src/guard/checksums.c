@@ -144,8 +144,7 @@ static void expect_found(const fm_checksums *sums, double factor) {
 }
 
 static bool mark_suspects(const fm_inspection *in, const fm_lines *lines, int64_t length) {
-    const double rounding =
-        FM_ROUNDING_WEIGHT * USUAL_ROUNDING * fm_unit_roundoff(in->product.c.type);
+    const double rounding = FM_ROUNDING_WEIGHT * USUAL_ROUNDING * fm_roundoff_of(in);
     const double share = 0.5 / sqrt((double)length);
     bool has_any = false;
     for (int64_t i = 0; i < lines->count; i++) {

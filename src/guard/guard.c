@@ -9,17 +9,21 @@
 #include "os/float_mode.h"
 #include "os/memory.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 
 enum { WORK_PER_THREAD = 1 << 17 };
 
 /* One call's check, and its memory. */
 typedef struct guard {
+    fm_call call;
     fm_inspection in;
     bool uses_checksums;
     fm_checksums checksums;
     fm_tally recomputed;
     char *old_c; /* of every product of the batch */
+    char *memory;
 } guard;
 
 static fm_team team_for(const fm_call *call, bool uses_checksums) {
@@ -64,7 +68,7 @@ static int64_t first_fault(const guard *g) {
     return place >= 0 ? place : fm_first_fault(&g->in, g->recomputed, suspects);
 }
 
-static fulmen_status inspect(guard *g, fulmen_guard_report *report) {
+FM_NOINLINE static fulmen_status inspect(guard *g, fulmen_guard_report *report) {
     fm_inspection *in = &g->in;
     for (int64_t item = 0; item < in->call->batch.count; item++) {
         in->product = fm_batch_item(&in->call->product, &in->call->batch, item);
@@ -78,30 +82,50 @@ static fulmen_status inspect(guard *g, fulmen_guard_report *report) {
     return FULMEN_OK;
 }
 
-fulmen_status fm_guard(const fm_call *expected, const fulmen_options *options, fm_guarded_fn *run,
-                       const void *context, fulmen_guard_report *report) {
-    guard g = {.in = {.call = expected,
-                      .product = expected->product,
-                      .tolerance = options->guard_tolerance,
-                      .unit = fm_best_checksum_unit(expected->cpu->features)},
-               .uses_checksums = options->guard == FULMEN_GUARD_FAST &&
-                                 expected->product.m > FM_ROWS_WORTH_NO_CHECKSUMS};
-    g.in.team = team_for(expected, g.uses_checksums);
+/* Alpha or beta as the product reads it. Zero is special: it leaves some operands unread. */
+static double scalar_under(fm_float_rules rules, double x) {
+    return rules.flushes_inputs && fabs(x) < DBL_MIN ? 0 : x;
+}
+
+FM_NOINLINE static fulmen_status prepare(guard *g, const fulmen_options *options) {
+    fm_inspection *in = &g->in;
+    fm_product *p = &g->call.product;
+    p->alpha = scalar_under(in->rules, p->alpha), p->beta = scalar_under(in->rules, p->beta);
+    g->uses_checksums = options->guard == FULMEN_GUARD_FAST && p->m > FM_ROWS_WORTH_NO_CHECKSUMS;
+    in->call = &g->call;
+    in->product = *p;
+    in->tolerance = options->guard_tolerance;
+    in->unit = fm_best_checksum_unit(g->call.cpu->features);
+    in->team = team_for(&g->call, g->uses_checksums);
     fm_arena arena = {0};
-    lay_out(&g, &arena);
-    char *memory = fm_allocate(arena.bytes);
-    if (!memory)
+    lay_out(g, &arena);
+    g->memory = fm_allocate(arena.bytes);
+    if (!g->memory)
         return FM_FAIL(FULMEN_OUT_OF_MEMORY, "the guard cannot get the %" PRId64 " bytes it needs",
                        arena.bytes);
-    lay_out(&g, &(fm_arena){memory, 0});
+    lay_out(g, &(fm_arena){g->memory, 0});
+    if (g->old_c) fm_save_c(&g->call, g->old_c);
+    return FULMEN_OK;
+}
 
-    if (g.old_c) fm_save_c(expected, g.old_c);
-    fulmen_status status = run(context, &g.in.author);
-    /* Programs read the exception flags after a product, so the check must leave none. */
-    const fm_float_state after_run = fm_get_float_state();
-    if (status == FULMEN_OK) status = inspect(&g, report);
-    fm_change_float_state(fm_get_float_state(), after_run);
-    fm_free(memory);
+/* The product and its activation run in the caller's floating-point mode. The guard's own
+ * arithmetic, which overflows and meets NaNs as a matter of course, runs in the default mode. */
+fulmen_status fm_guard(const fm_call *expected, const fulmen_options *options, fm_guarded_fn *run,
+                       const void *context, fulmen_guard_report *report) {
+    guard g = {.call = *expected, .in.rules = fm_rules_of(fm_get_float_state())};
+    fenv_t callers;
+    fm_enter_default_float_mode(&callers);
+    fulmen_status status = prepare(&g, options);
+    fm_restore_float_mode(&callers);
+    if (status != FULMEN_OK) return status;
+
+    status = run(context, &g.in.author);
+    if (status == FULMEN_OK) {
+        fm_enter_default_float_mode(&callers);
+        status = inspect(&g, report);
+        fm_restore_float_mode(&callers);
+    }
+    fm_free(g.memory);
     if (status == FULMEN_OK) fm_activate_c(expected);
     return status;
 }

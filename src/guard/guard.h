@@ -14,7 +14,8 @@ typedef struct fm_author {
 typedef fulmen_status fm_guarded_fn(const void *context, fm_author *author);
 
 /* Calls `run`, checks that C holds what `expected` asks for, then applies the activation. Of the
- * options it reads the guard's mode and tolerance. `report` is filled if the guard trips. */
+ * options it reads the guard's mode and tolerance. `report` is filled if the guard trips.
+ * The check itself neither traps nor leaves floating-point flags. */
 fulmen_status fm_guard(const fm_call *expected, const fulmen_options *options, fm_guarded_fn *run,
                        const void *context, fulmen_guard_report *report);
 

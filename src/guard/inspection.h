@@ -7,6 +7,7 @@
 #include "guard/guard.h"
 #include "guard/reference.h"
 #include "kernel/checksum.h"
+#include "os/float_mode.h"
 
 /* Rounding enters an element's scale by this factor, so that the default tolerance just admits it.
  */
@@ -21,6 +22,7 @@ typedef struct fm_inspection {
     fm_operand old_c;   /* unless beta is 0 */
     double tolerance;
     fm_author author;
+    fm_float_rules rules; /* of the caller's mode, in which the product ran */
     const fm_checksum_unit *unit;
     fm_team team;
     char *stages; /* for each thread, room for one staged block; NULL if no operand needs it */
@@ -29,6 +31,11 @@ typedef struct fm_inspection {
 
 FM_INLINE double fm_unit_roundoff(fulmen_type type) {
     return type == FULMEN_F32 ? 0x1p-24 : 0x1p-53;
+}
+
+/* The largest relative error of one of the product's operations. */
+FM_INLINE double fm_roundoff_of(const fm_inspection *in) {
+    return fm_unit_roundoff(in->product.c.type) * (in->rules.is_directed ? 2 : 1);
 }
 
 /* Hands out parts of one allocation. With a NULL base it only adds up their sizes. */

@@ -1,17 +1,33 @@
-/* A thread's floating-point mode (rounding, flush-to-zero) and exception flags.
- * <fenv.h> would do, but it saves the x87 state too, which takes longer than a small task. */
+/* A thread's floating-point mode (rounding, flush-to-zero, traps) and exception flags.
+ *
+ * fm_float_state covers float and double arithmetic. It is cheap enough to pass to every task,
+ * unlike fenv_t, which on x86 also holds the state of the x87 unit that long double uses. */
 #ifndef FM_OS_FLOAT_MODE_H
 #define FM_OS_FLOAT_MODE_H
 
 #include "base/compiler.h"
 
+#include <fenv.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct fm_float_state {
     uint32_t mode, flags;
 } fm_float_state;
 
+/* How a mode's arithmetic departs from IEEE 754's default. */
+typedef struct fm_float_rules {
+    bool flushes_inputs;  /* a subnormal operand is read as zero */
+    bool flushes_results; /* a subnormal result becomes zero */
+    bool is_directed;     /* it rounds up, down or toward zero, not to nearest */
+} fm_float_rules;
+
 #if defined(__x86_64__)
+
+FM_INLINE fm_float_rules fm_rules_of(fm_float_state state) {
+    enum { DAZ = 0x40, ROUNDING = 0x6000, FTZ = 0x8000 };
+    return (fm_float_rules){state.mode & DAZ, state.mode & FTZ, state.mode & ROUNDING};
+}
 
 FM_INLINE fm_float_state fm_get_float_state(void) {
     enum { FLAGS = 0x3f };
@@ -27,6 +43,11 @@ FM_INLINE void fm_set_float_state(fm_float_state state) {
 
 #elif defined(__aarch64__)
 
+FM_INLINE fm_float_rules fm_rules_of(fm_float_state state) {
+    enum { FIZ = 1, ROUNDING = 3 << 22, FZ = 1 << 24 };
+    return (fm_float_rules){state.mode & (FZ | FIZ), state.mode & FZ, state.mode & ROUNDING};
+}
+
 FM_INLINE fm_float_state fm_get_float_state(void) {
     uint64_t mode = 0, flags = 0;
     __asm__ volatile("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(mode), "=r"(flags) : : "memory");
@@ -39,7 +60,10 @@ FM_INLINE void fm_set_float_state(fm_float_state state) {
 }
 
 #else
-#include <fenv.h>
+
+FM_INLINE fm_float_rules fm_rules_of(fm_float_state state) {
+    return (fm_float_rules){.is_directed = (int)state.mode != FE_TONEAREST};
+}
 
 FM_INLINE fm_float_state fm_get_float_state(void) {
     return (fm_float_state){(uint32_t)fegetround(), (uint32_t)fetestexcept(FE_ALL_EXCEPT)};
@@ -56,6 +80,19 @@ FM_INLINE void fm_set_float_state(fm_float_state state) {
 /* Writing the state is slow, and seldom needed. */
 FM_INLINE void fm_change_float_state(fm_float_state from, fm_float_state to) {
     if (from.mode != to.mode || from.flags != to.flags) fm_set_float_state(to);
+}
+
+/* Puts this thread in the default mode, for long double too: no traps, no flushing, and rounding to
+ * nearest. fm_restore_float_mode brings back the mode and the flags from before.
+ *
+ * Compilers move arithmetic across these two, so keep it in a function that is not inlined. */
+FM_INLINE void fm_enter_default_float_mode(fenv_t *saved) {
+    (void)fegetenv(saved);
+    (void)fesetenv(FE_DFL_ENV);
+}
+
+FM_INLINE void fm_restore_float_mode(const fenv_t *saved) {
+    (void)fesetenv(saved);
 }
 
 #endif

@@ -70,7 +70,7 @@ static row *slowest_row(void) {
 __attribute__((destructor)) static void print_summary(void) {
     if (!is_started) return;
     int64_t calls_left = all_calls, time_left = all_nanoseconds;
-    const double total = (double)time_left;
+    const double total = (double)fm_max(time_left, 1); /* a coarse clock may have seen none */
     if (!calls_left) {
         fm_print_line("0 calls: this process loaded Fulmen, but gave it nothing to multiply");
         return;
