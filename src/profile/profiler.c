@@ -112,6 +112,17 @@ void fm_end_call(fulmen_profiler *profiler, const fm_call *call) {
     }
 }
 
+/* Scales the sampled tiles' time up to all tiles. A sample also holds the cost of reading the
+ * clock, and may have been interrupted, so the estimate is capped by the strips that contain the
+ * tiles. */
+static int64_t estimate_kernel_time(const fm_meter *meter) {
+    const fm_count *kernel = &meter->parts[FULMEN_PART_KERNEL];
+    const int64_t in_strips = meter->parts[FULMEN_PART_L1].nanoseconds;
+    const double scale = meter->sampled_flops > 0 ? kernel->flops / meter->sampled_flops : 1;
+    const double estimate = (double)kernel->nanoseconds * scale;
+    return estimate < (double)in_strips ? (int64_t)estimate : in_strips;
+}
+
 fm_count fm_read_count(const fulmen_profiler *profiler, fulmen_part part, int thread) {
     if (part == FULMEN_PART_CALL && thread == FULMEN_ALL_THREADS) return profiler->calls;
     fm_count sum = {0};
@@ -119,9 +130,7 @@ fm_count fm_read_count(const fulmen_profiler *profiler, fulmen_part part, int th
         if (thread != FULMEN_ALL_THREADS && i != thread) continue;
         const fm_meter *meter = &profiler->meters[i];
         fm_count count = meter->parts[part];
-        if (part == FULMEN_PART_KERNEL && meter->sampled_flops > 0)
-            count.nanoseconds =
-                (int64_t)((double)count.nanoseconds * (count.flops / meter->sampled_flops));
+        if (part == FULMEN_PART_KERNEL) count.nanoseconds = estimate_kernel_time(meter);
         add(&sum, count);
     }
     return sum;

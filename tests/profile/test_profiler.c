@@ -1,4 +1,5 @@
 /* The profiler's counts and structure. How long things take is for benchmarks. */
+#include "profile/profiler.h"
 #include "support/cases.h"
 #include "support/hosts.h"
 
@@ -35,7 +36,7 @@ static void assert_consistent(const fulmen_profiler *profiler, double flops) {
             seconds += tally(profiler, leaves[i], thread).seconds;
         /* No time is counted twice, and the levels nest. */
         assert_true(seconds <= tally(profiler, FULMEN_PART_CALL, thread).seconds * (1 + 1e-9));
-        for (fulmen_part level = FULMEN_PART_CALL; level < FULMEN_PART_L1; level++)
+        for (fulmen_part level = FULMEN_PART_CALL; level < FULMEN_PART_KERNEL; level++)
             assert_true(tally(profiler, level + 1, thread).seconds <=
                         tally(profiler, level, thread).seconds);
     }
@@ -142,12 +143,32 @@ static void misuse_is_refused(void **state) {
     assert_int_equal(fulmen_profiler_create(-1, &profiler), FULMEN_INVALID_ARGUMENT);
 }
 
+/* The figures are made up: one tile in ten was timed, and that one was slow on thread 0. */
+static void the_kernels_estimate_stays_within_its_strips(void **state) {
+    (void)state;
+    fulmen_profiler *profiler = new_profiler(0);
+    fm_enlist_threads(profiler, 2);
+    for (int thread = 0; thread < 2; thread++) {
+        fm_meter *meter = fm_meter_of(profiler, thread);
+        meter->parts[FULMEN_PART_L1] = (fm_count){.nanoseconds = 1000, .flops = 640};
+        meter->parts[FULMEN_PART_KERNEL] =
+            (fm_count){.nanoseconds = thread ? 90 : 150, .flops = 640};
+        meter->sampled_flops = 64;
+    }
+    assert_int_equal(fm_read_count(profiler, FULMEN_PART_KERNEL, 0).nanoseconds, 1000);
+    assert_int_equal(fm_read_count(profiler, FULMEN_PART_KERNEL, 1).nanoseconds, 900);
+    assert_int_equal(fm_read_count(profiler, FULMEN_PART_KERNEL, FULMEN_ALL_THREADS).nanoseconds,
+                     1900);
+    fulmen_profiler_free(profiler);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_path_gives_the_same_bits_and_counts_each_flop_once),
         cmocka_unit_test(blocks_and_packing_are_counted),
         cmocka_unit_test(threads_have_their_own_figures_and_events),
         cmocka_unit_test(a_full_timeline_says_what_it_lost),
+        cmocka_unit_test(the_kernels_estimate_stays_within_its_strips),
         cmocka_unit_test(misuse_is_refused),
     };
     return run_on_each_kernel(tests, COUNT(tests), REGISTERED);
