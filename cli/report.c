@@ -13,8 +13,7 @@ static bool is_control(uint32_t code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-/* The length of the UTF-8 character that starts `text`; 0 if it is malformed or a control. */
-static int printable_length(const unsigned char *text) {
+int printable_length(const unsigned char *text) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     if (text[0] < 0x80) return !is_control(text[0]);
     if (text[0] < 0xc0 || text[0] >= 0xf8) return 0;

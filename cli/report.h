@@ -15,6 +15,9 @@ PRINTF_LIKE(1, 2) int report_error(const char *format, ...);
 /* Also points to the help of `command` (NULL for the top level). Returns EXIT_USAGE. */
 PRINTF_LIKE(2, 3) int report_usage(const char *command, const char *format, ...);
 
+/* The length of the UTF-8 character that starts `text`; 0 if it is malformed or a control. */
+int printable_length(const unsigned char *text);
+
 void print_escaped(FILE *stream, const char *text);
 /* The same for the characters that start in the first `bytes` of a text, which may hold zero bytes
  * besides the one that ends it. Returns the number of bytes that they take. */

@@ -1,6 +1,7 @@
 /* The roofline as SVG: speed against flops a byte, both on log scales. */
 #include "args.h"
 #include "plan/forecast.h"
+#include "report.h"
 
 #include <math.h>
 #include <string.h>
@@ -61,13 +62,21 @@ static void fit(chart *c, const forecast *self) {
     }
 }
 
-/* XML cannot hold control characters, nor bytes that are not UTF-8: all but ASCII is spelt out. */
+/* U+FFFE and U+FFFF */
+static bool is_barred_from_xml(const unsigned char *at) {
+    return at[0] == 0xef && at[1] == 0xbf && at[2] >= 0xbe;
+}
+
+/* What XML cannot hold, such as control characters and bytes that are not UTF-8, is spelt \xNN. */
 static void put_text(FILE *svg, const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < ' ' || *at > '~')
-            fprintf(svg, "\\x%02x", *at);
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const int length = printable_length(at);
+        if (!length || is_barred_from_xml(at))
+            fprintf(svg, "\\x%02x", *at++);
+        else if (strchr("<>&", *at))
+            fprintf(svg, "&#%d;", *at++);
         else
-            fprintf(svg, strchr("<>&", *at) ? "&#%d;" : "%c", *at);
+            fwrite(at, 1, (size_t)length, svg), at += length;
     }
 }
 

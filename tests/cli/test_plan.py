@@ -160,6 +160,13 @@ def test_names_stay_text(fulmen, edited):
     assert r"</text>&\x1b[1m" in fulmen("plan", "8x8x8", "--hardware", path).stdout
 
 
+def test_the_picture_escapes_only_what_xml_or_a_reader_cannot_take(fulmen, edited):
+    path = edited("cuda", name="Radeon® 龙芯 🚀 \uffff\u202e")
+    picture = fulmen("plan", "8x8x8", "--hardware", path, "--svg", "-").stdout
+    text = "".join(ElementTree.fromstring(picture).itertext())
+    assert r"on Radeon® 龙芯 🚀 \xef\xbf\xbf\xe2\x80\xae" in text
+
+
 @pytest.mark.parametrize(
     ("part", "fields", "message"),
     [
