@@ -59,6 +59,18 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 # A fused multiply-add rounds differently, so the code asks for each one that it wants.
 add_compile_options(-ffp-contract=off -Wall -Wextra $<$<BOOL:${FULMEN_WERROR}>:-Werror>)
 
+# A frame that is larger than a page touches each of its pages in turn. On a stack that is too
+# small it then faults on the guard page, and cannot step over that into other memory.
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-Werror -fstack-clash-protection" FULMEN_PROBES_STACK)
+if(FULMEN_PROBES_STACK)
+  add_compile_options(-fstack-clash-protection)
+  # For Arm, gcc would count on a guard of 64 KiB, which a coroutine's stack seldom has.
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    add_compile_options(--param=stack-clash-protection-guard-size=12)
+  endif()
+endif()
+
 include(cmake/libraries.cmake)
 
 if(FULMEN_BUILD_CLI)

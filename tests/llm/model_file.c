@@ -133,15 +133,13 @@ static void put_layer(writer *w, const model_recipe *r, int layer) {
     }
 }
 
-model_file write_model(const model_recipe *r) {
+static writer start_file(void) {
     writer w = {.header = {must_allocate(HEADER_ROOM + DATA_ROOM), 24}};
     w.data.bytes = w.header.bytes + HEADER_ROOM;
-    put_settings(&w, r);
-    put_matrix(&w, -1, "token_embd.weight", r->tokens, r->width, r->type);
-    put_vector(&w, -1, "output_norm.weight", r->width, 1);
-    if (!r->is_tied) put_matrix(&w, -1, "output.weight", r->tokens, r->width, r->type);
-    for (int layer = 0; layer < r->layers; layer++)
-        put_layer(&w, r, layer);
+    return w;
+}
+
+static model_file finish_file(writer w) {
     pad(&w.header);
     memmove(w.header.bytes + w.header.size, w.data.bytes, w.data.size);
     buffer start = {w.header.bytes, 0};
@@ -150,4 +148,57 @@ model_file write_model(const model_recipe *r) {
     put(&start, w.tensors, 8);
     put(&start, w.keys, 8);
     return (model_file){w.header.bytes, w.header.size + w.data.size};
+}
+
+model_file write_model(const model_recipe *r) {
+    writer w = start_file();
+    put_settings(&w, r);
+    put_matrix(&w, -1, "token_embd.weight", r->tokens, r->width, r->type);
+    put_vector(&w, -1, "output_norm.weight", r->width, 1);
+    if (!r->is_tied) put_matrix(&w, -1, "output.weight", r->tokens, r->width, r->type);
+    for (int layer = 0; layer < r->layers; layer++)
+        put_layer(&w, r, layer);
+    return finish_file(w);
+}
+
+static void start_array(writer *w, const char *name, fulmen_gguf_type type, int length) {
+    put_key(w, "tokenizer.ggml", name, FULMEN_GGUF_ARRAY);
+    put(&w->header, type, 4);
+    put(&w->header, length, 8);
+}
+
+/* Byte-level BPE spells a printable byte as that code point, and the others from U+0100 on. */
+static void put_byte_tokens(buffer *to, bool is_bpe) {
+    for (int byte = 0, next = 256; byte < 256; byte++) {
+        const bool is_printable = (byte > ' ' && byte <= '~') || (byte > 0xa0 && byte != 0xad);
+        const int code = is_printable ? byte : next++;
+        char text[16] = {(char)code};
+        if (!is_bpe)
+            snprintf(text, sizeof text, "<0x%02X>", byte);
+        else if (code >= 0x80)
+            text[0] = (char)(0xc0 | code >> 6), text[1] = (char)(0x80 | (code & 63));
+        put_string(to, text);
+    }
+}
+
+model_file write_vocabulary(const char *patterns) {
+    enum { NORMAL = 1, BYTE = 6, TOKENS = 257 };
+    writer w = start_file();
+    put_key(&w, "tokenizer.ggml", "model", FULMEN_GGUF_STRING);
+    put_string(&w.header, patterns ? "gpt2" : "llama");
+    start_array(&w, "tokens", FULMEN_GGUF_STRING, TOKENS);
+    put_byte_tokens(&w.header, patterns);
+    put_string(&w.header, "ab");
+    start_array(&w, "token_type", FULMEN_GGUF_I32, TOKENS);
+    for (int token = 0; token < TOKENS; token++)
+        put(&w.header, patterns || token > 255 ? NORMAL : BYTE, 4);
+    put_key(&w, "tokenizer.ggml", "bos_token_id", FULMEN_GGUF_U32);
+    put(&w.header, 0, 4);
+    if (patterns) {
+        put_key(&w, "tokenizer.ggml", "pre", FULMEN_GGUF_STRING);
+        put_string(&w.header, patterns);
+        start_array(&w, "merges", FULMEN_GGUF_STRING, 1);
+        put_string(&w.header, "a b");
+    }
+    return finish_file(w);
 }

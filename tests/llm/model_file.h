@@ -19,6 +19,10 @@ typedef struct model_file {
 
 model_file write_model(const model_recipe *recipe);
 
+/* A file with only a vocabulary, in which each byte is a token. `patterns` is the value of
+ * tokenizer.ggml.pre for byte-level BPE, or NULL for SentencePiece. */
+model_file write_vocabulary(const char *patterns);
+
 /* The logits after each token, by the textbook, in double. The recipe's type is F32. */
 void reference_logits(const model_recipe *recipe, const fulmen_token *tokens, int count,
                       double *logits);

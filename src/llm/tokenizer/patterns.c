@@ -18,7 +18,7 @@
     "'(?:[sStTmMdD]|[rRvV][eE]|[lL][lL])|[^\\r\\n\\p{L}\\p{N}]?\\p{L}+|" number "| ?" SIGN         \
     "+[\\r\\n]*|" BLANK "*[\\r\\n]+|" BLANKS_BUT_THE_LAST "|" BLANK "+"
 
-enum { MOST_NAMES = 6 };
+enum { MOST_NAMES = 6, JIT_STACK_BYTES = 32 * 1024 };
 
 static const struct family {
     const char *names[MOST_NAMES];
@@ -39,6 +39,7 @@ static const struct family {
 struct fm_matcher {
     pcre2_match_data *match;
     pcre2_match_context *limits;
+    pcre2_jit_stack *stack; /* without one, compiled patterns take 32 KiB of the caller's stack */
 };
 
 static const struct family *family_of(const char *name) {
@@ -104,7 +105,13 @@ void fm_matcher_free(fm_matcher *matcher) {
     if (!matcher) return;
     pcre2_match_data_free(matcher->match);
     pcre2_match_context_free(matcher->limits);
+    pcre2_jit_stack_free(matcher->stack);
     ENGINE.free(matcher);
+}
+
+static bool has_jit(void) {
+    uint32_t answer = 0;
+    return pcre2_config(PCRE2_CONFIG_JIT, &answer) >= 0 && answer;
 }
 
 static fulmen_status create_matcher(fm_matcher **created) {
@@ -112,14 +119,16 @@ static fulmen_status create_matcher(fm_matcher **created) {
     fm_matcher *matcher = memory ? ENGINE.allocate(sizeof *matcher) : NULL;
     if (matcher)
         *matcher =
-            (fm_matcher){pcre2_match_data_create(1, memory), pcre2_match_context_create(memory)};
+            (fm_matcher){pcre2_match_data_create(1, memory), pcre2_match_context_create(memory),
+                         pcre2_jit_stack_create(JIT_STACK_BYTES, JIT_STACK_BYTES, memory)};
     pcre2_general_context_free(memory);
-    if (!matcher || !matcher->match || !matcher->limits) {
+    if (!matcher || !matcher->match || !matcher->limits || (has_jit() && !matcher->stack)) {
         fm_matcher_free(matcher);
         return fail(PCRE2_ERROR_NOMEMORY);
     }
     /* A long run of blanks would pass the default limit. */
     pcre2_set_match_limit(matcher->limits, UINT32_MAX);
+    pcre2_jit_stack_assign(matcher->limits, NULL, matcher->stack);
     *created = matcher;
     return FULMEN_OK;
 }
