@@ -47,7 +47,7 @@ test:
 	@tools/setup.sh build test python extension package_test blas cuda wgpu llama_oracle llama_samples
 	$(call compile,$(BUILD)/test,-DFULMEN_BUILD_TESTS=ON -DFULMEN_WERROR=ON)
 	cd $(BUILD)/test && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
-	FULMEN_TEST_BUILD=$(abspath $(BUILD)/test) $(VENV)/python -m pytest -q
+	FULMEN_TEST_BUILD=$(abspath $(BUILD)/test) $(VENV)/python -m pytest -q -n $(JOBS) --dist loadfile
 
 lint:
 	@tools/setup.sh build test python extension lint cross cuda wgpu llama_oracle

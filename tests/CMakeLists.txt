@@ -1,4 +1,5 @@
 # Each test_*.c below this folder is one cmocka program, labelled with its folder's name.
+# The target tests_LABEL builds the programs that have a label.
 find_package(Threads REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
@@ -25,6 +26,14 @@ target_compile_options(test_support PUBLIC -ffp-contract=off)
 target_link_options(test_support INTERFACE LINKER:--wrap=pthread_create)
 target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
 
+# These start no thread, or only repeat another test's use of threads, so ThreadSanitizer has nothing
+# to find in them. All others, and so any new test, are also labelled `threads`.
+set(single_threaded
+  "ptx/.*" ".*/stack" "api/(ops|short_ways)" "cuda/(declarations|failures)"
+  "guard/(checksum_units|correct_results)" "llm/sampler" "os/(quota|ranks)" "plan/(cost|plans)"
+  "kernel/(addressing|edges|epilogue|narrow_types|ops|special_values)")
+list(JOIN single_threaded "|" single_threaded)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
 if(NOT FULMEN_BUILD_LLM)
   list(FILTER test_sources EXCLUDE REGEX "^llm/")
@@ -42,13 +51,21 @@ foreach(source IN LISTS test_sources)
   else()
     target_link_libraries(${target} PRIVATE test_support fulmen_internals)
   endif()
-  if(label STREQUAL "kernel")
-    set(label kernels)
+  string(REGEX REPLACE "^kernel$" kernels labels ${label})
+  if(NOT name MATCHES "^(${single_threaded})$")
+    list(APPEND labels threads)
   endif()
+  foreach(label IN LISTS labels)
+    string(REPLACE "/" "_" group tests_${label})
+    if(NOT TARGET ${group})
+      add_custom_target(${group})
+    endif()
+    add_dependencies(${group} ${target})
+  endforeach()
 
   # Naming the target, not its file, makes CTest prepend CMAKE_CROSSCOMPILING_EMULATOR.
   add_test(NAME ${name} COMMAND ${target})
-  set_tests_properties(${name} PROPERTIES LABELS "${label}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900)
 endforeach()
 
 add_dependencies(test_os_unload fulmen)

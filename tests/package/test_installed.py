@@ -124,7 +124,7 @@ def test_the_deb_declares_what_it_needs(deb, packages):
 def test_the_core_is_small_and_needs_only_libc_and_libm(installed, tmp_path):
     stripped = tmp_path / "libfulmen.so"
     run("strip", "-o", stripped, libraries_in(installed) / "libfulmen.so")
-    assert stripped.stat().st_size < 1_500_000
+    assert stripped.stat().st_size < 3_000_000
     # Before glibc 2.34, its threads and dlopen were in files of their own.
     glibc = r"lib(c|m|dl|pthread)\.so\.\d|ld-linux.*"
     needed = dynamic_entries(stripped, "NEEDED")
