@@ -9,9 +9,6 @@
 
 enum { MOST_LANES = 16 };
 
-/* With int8 activations a term is two scales times two integers, whose product is below this. */
-#define LARGEST_CODE_PRODUCT 0x1p20
-
 static double least_normal(const fm_inspection *in) {
     return in->product.c.type == FULMEN_F32 ? FLT_MIN : DBL_MIN;
 }
@@ -53,10 +50,8 @@ FM_NOINLINE static long double rounding_bound(const fm_inspection *in, int64_t i
  */
 static bool may_vanish(const fm_inspection *in, double a, double b) {
     const double least = least_normal(in);
-    if (fabs(in->product.alpha) < least) return true;
-    if (in->rules.flushes_inputs && (fabs(a) < least || fabs(b) < least)) return true;
-    /* The product of two blocks' scales can be subnormal where the blocks' terms are not. */
-    return fm_is_quantized(in->product.b.type) && fabs(a * b) < LARGEST_CODE_PRODUCT * least;
+    return fabs(in->product.alpha) < least ||
+           (in->rules.flushes_inputs && (fabs(a) < least || fabs(b) < least));
 }
 
 /* How far the caller's mode can move an element through numbers that are too small to be normal. */

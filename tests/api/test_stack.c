@@ -281,14 +281,15 @@ enum { NEIGHBOUR = 64 * 1024, STACK = 256 * 1024 };
 typedef struct overflow {
     char *stack;
     size_t left; /* of the stack when the library is called */
+    const char *kernel;
 } overflow;
 
 static void *call_near_the_end(void *argument) {
     const overflow *o = argument;
-    const fulmen_matrix a = fulmen_dense(x, FULMEN_F32, 2, 64),
-                        b = fulmen_dense(y, FULMEN_F32, 64, 2),
-                        c = fulmen_dense(z, FULMEN_F32, 2, 2);
-    const fulmen_options options = {.size = sizeof options, .kernel = "reference"};
+    const fulmen_matrix a = fulmen_dense(x, FULMEN_F32, 1, SIDE),
+                        b = fulmen_dense(y, FULMEN_F32, SIDE, SIDE),
+                        c = fulmen_dense(z, FULMEN_F32, 1, SIDE);
+    const fulmen_options options = {.size = sizeof options, .threads = 1, .kernel = o->kernel};
     volatile char used[(uintptr_t)__builtin_frame_address(0) - (uintptr_t)o->stack - o->left];
     used[0] = (char)fulmen_matmul(1, &a, &b, 0, &c, &options);
     return used[0] ? argument : NULL;
@@ -306,7 +307,8 @@ static void overflow_the_stack(const void *argument) {
     assert_int_equal(pthread_join(thread, NULL), 0);
 }
 
-/* The reference kernel's frame is larger than a page. Each child may die; that is the point. */
+/* The children run out of stack in the default kernel or in the reference, whose frame is a little
+ * larger than a page. Most of them die, as they should. */
 static void a_stack_that_is_too_small_faults_and_spoils_nothing(void **state) {
     (void)state;
     need_plain_frames();
@@ -319,8 +321,9 @@ static void a_stack_that_is_too_small_faults_and_spoils_nothing(void **state) {
     assert_true(memory != MAP_FAILED);
     assert_int_equal(mprotect(memory + NEIGHBOUR, page, PROT_NONE), 0);
     memset(memory, 1, NEIGHBOUR);
-    for (size_t left = 1024; left < 8192; left += 128) {
-        const overflow o = {memory + NEIGHBOUR + page, left};
+    (void)fulmen_gemm(1, 1, 1, x, y, z); /* so that no child dies while it reads the settings */
+    for (size_t left = 1024; left < 6144; left += 16) {
+        const overflow o = {memory + NEIGHBOUR + page, left, left % 32 ? NULL : "reference"};
         assert_true(waitpid(child_start(overflow_the_stack, &o), NULL, 0) > 0);
         for (size_t at = 0; at < NEIGHBOUR; at++)
             if (memory[at] != 1) fail_msg("with %zu bytes left, other data was overwritten", left);

@@ -107,7 +107,12 @@ static void assert_passes_unseen(const product *p, fulmen_guard guard, float_mod
         fail_msg("flushing %d %d, rounding %d: %s", mode.flushes_inputs, mode.flushes_results,
                  mode.rounding, fulmen_last_error());
     }
-    assert_true(matrix_same_bits(&unguarded.view, &p->c.view));
+    /* The reference kernel works in long double, which flushes nothing. Under the guard it reads C
+     * back for the activation, and that does flush. */
+    const bool may_differ = strcmp(p->recipe.options.kernel, "reference") == 0 &&
+                            p->recipe.options.activation &&
+                            (mode.flushes_inputs || mode.flushes_results);
+    assert_true(may_differ || matrix_same_bits(&unguarded.view, &p->c.view));
     assert_true(states[0].mode == states[1].mode && flags[0] == flags[1] &&
                 roundings[0] == roundings[1]);
     operand_free(&unguarded);
@@ -135,18 +140,30 @@ static void directed_rounding_may_err_twice_as_far(void **state) {
     product_free(&p);
 }
 
-/* Each term is a normal number, but the product of its two scales is not. */
-static void int8_scales_may_be_flushed(void **state) {
+/* To the product they are then zero, so it reads neither A nor the old C, which are all NaN. */
+static void subnormal_scalars_leave_operands_unread(void **state) {
+    (void)state;
+    const fulmen_kernel_info kernel = default_kernel(FULMEN_F64);
+    product p = product_create(plain_recipe(&kernel, 20, 20, 20));
+    matrix_fill(&p.a.view, NAN);
+    p.recipe.alpha = p.recipe.beta = DBL_MIN / 2;
+    enter(float_modes[0]);
+    if (!fm_rules_of(fm_get_float_state()).flushes_inputs) skip();
+    leave(NULL);
+    assert_passes_unseen(&p, FULMEN_GUARD_FAST, float_modes[0]);
+    product_free(&p);
+}
+
+/* A, its block's scale, the terms and the sum become subnormal one after another. */
+static void small_int8_activations_raise_no_alarm(void **state) {
     const fulmen_kernel_info *kernel = *state;
     if (kernel->type != FULMEN_F32) skip();
     enum { K = 32 };
     struct {
         uint16_t scale;
         int8_t codes[K];
-    } block = {0x0400, {0}}; /* 2^-14 */
+    } block;
     float a[K], c = 0;
-    for (int i = 0; i < K; i++)
-        a[i] = 0x1p-107F, block.codes[i] = 127;
     const fulmen_matrix x = fulmen_dense(a, FULMEN_F32, 1, K),
                         y = {&block, FULMEN_Q8_0, K, 1, 1, K},
                         z = fulmen_dense(&c, FULMEN_F32, 1, 1);
@@ -154,8 +171,18 @@ static void int8_scales_may_be_flushed(void **state) {
                                     .kernel = kernel->name,
                                     .precision = FULMEN_PRECISION_INT8,
                                     .guard = FULMEN_GUARD_FULL};
-    enter(float_modes[0]);
-    if (fulmen_matmul(1, &x, &y, 0, &z, &options) != FULMEN_OK) fail_msg("%s", fulmen_last_error());
+    uint64_t random = 1;
+    for (int i = 0; i < 40 * COUNT(float_modes); i++) {
+        block.scale = one_in(&random, 2) ? 0x0400 : 0x5c00; /* 2^-14 or 2^8 */
+        for (int s = 0; s < K; s++) {
+            a[s] = (float)ldexp(random_real(&random), -100 - i % 40);
+            block.codes[s] = (int8_t)random_between(&random, -127, 127);
+        }
+        enter(float_modes[i / 40]);
+        const fulmen_status status = fulmen_matmul(1, &x, &y, 0, &z, &options);
+        leave(NULL);
+        if (status != FULMEN_OK) fail_msg("case %d: %s", i, fulmen_last_error());
+    }
 }
 
 typedef struct fault {
@@ -290,13 +317,14 @@ static void the_flags_are_those_of_the_caller_and_the_product(void **state) {
 
 int main(void) {
     const struct CMUnitTest once[] = {
+        cmocka_unit_test_teardown(subnormal_scalars_leave_operands_unread, leave),
         cmocka_unit_test_teardown(a_workers_own_traps_do_not_apply, leave),
         cmocka_unit_test_teardown(the_flags_are_those_of_the_caller_and_the_product, leave),
     };
     const struct CMUnitTest on_each[] = {
         cmocka_unit_test_teardown(small_numbers_raise_no_alarm, leave),
         cmocka_unit_test_teardown(directed_rounding_may_err_twice_as_far, leave),
-        cmocka_unit_test_teardown(int8_scales_may_be_flushed, leave),
+        cmocka_unit_test_teardown(small_int8_activations_raise_no_alarm, leave),
         cmocka_unit_test_teardown(a_real_fault_is_still_found, leave),
         cmocka_unit_test_teardown(huge_numbers_and_nans_spring_no_trap, leave),
     };
