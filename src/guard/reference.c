@@ -61,14 +61,19 @@ static long double activate(long double x, fulmen_activation activation) {
     return x / (1 + expl(-x));
 }
 
+/* Inlined, clang would also run it for f64 and drop the result, which can raise an overflow. */
+FM_NOINLINE static float to_f32(long double x) {
+    return (float)x;
+}
+
 static void compute_element(const fm_call *call, const fm_product *p, int64_t i, int64_t j) {
     long double x = p->beta != 0 ? (long double)p->beta * fm_value_at(&p->c, i, j) : 0;
     if (fm_steps_of(p)) x += p->alpha * dot(call, p, i, j);
     if (call->epilogue.bias.data) x += fm_value_at(&call->epilogue.bias, i, j);
-    x = activate(p->c.type == FULMEN_F32 ? (float)x : (double)x, call->epilogue.activation);
+    x = activate(p->c.type == FULMEN_F32 ? to_f32(x) : (double)x, call->epilogue.activation);
     char *at = p->c.data + i * p->c.row + j * p->c.col;
     if (p->c.type == FULMEN_F32)
-        *(float *)at = (float)x;
+        *(float *)at = to_f32(x);
     else
         *(double *)at = (double)x;
 }
