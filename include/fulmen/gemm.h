@@ -52,7 +52,8 @@ typedef void fulmen_parallel_for(void *host, int count, void (*task)(void *job, 
 typedef struct fulmen_options {
     size_t size;
 
-    /* The most threads to use, up to FULMEN_MAX_THREADS. Small calls use fewer. */
+    /* The most threads to use, up to FULMEN_MAX_THREADS. Small calls use fewer, and the pool
+     * gives a call no more threads than the process has CPUs. */
     int threads;
     /* Applied to each element of C last of all. */
     fulmen_activation activation;

@@ -20,7 +20,7 @@ typedef struct fulmen_cpu_info {
     const char *name;
     const char *features;                 /* those that kernels use, separated by spaces */
     int64_t l1_bytes, l2_bytes, l3_bytes; /* one instance of each data cache; 0 if unknown */
-    int threads;                          /* the default thread count */
+    int threads;                          /* the default thread count, as asked for */
     const char *threads_source;           /* what set it, such as "OMP_NUM_THREADS" */
 } fulmen_cpu_info;
 
@@ -35,6 +35,12 @@ typedef struct fulmen_kernel_info {
 } fulmen_kernel_info;
 
 FULMEN_API fulmen_status fulmen_get_cpu(fulmen_cpu_info *info);
+
+/* Sets the default thread count of the whole process, BLAS routines included, up to
+ * FULMEN_MAX_THREADS. Like `threads` in fulmen_options, it is the most that a call uses. 0 restores
+ * the automatic default: the environment's, or else a new count of the process's cores.
+ * Calls that are running and contexts of language models keep the count that they began with. */
+FULMEN_API fulmen_status fulmen_set_threads(int threads);
 
 /* The kernels in this build are numbered from 0 to fulmen_kernel_count() - 1. */
 FULMEN_API int fulmen_kernel_count(void);

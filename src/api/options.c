@@ -2,6 +2,7 @@
 
 #include "api/check.h"
 #include "api/settings.h"
+#include "api/threads.h"
 #include "base/error.h"
 
 enum { LARGEST_BLOCK = 65536 };
@@ -28,7 +29,10 @@ fulmen_status fm_read_options(const fulmen_options *given, fulmen_options *optio
 }
 
 fm_team fm_team_of(const fulmen_options *options) {
-    return (fm_team){.threads = options->threads ? options->threads : fm_get_settings()->threads,
+    (void)fm_get_settings(); /* the first use chooses the default threads */
+    if (!options->parallel_for) return (fm_team){.threads = fm_usable_threads(options->threads)};
+    /* Only the host knows where its own threads may run, so their number is not capped. */
+    return (fm_team){.threads = options->threads ? options->threads : fm_default_threads().threads,
                      .host_for = options->parallel_for,
                      .host = options->parallel_host};
 }

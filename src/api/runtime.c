@@ -2,6 +2,7 @@
 #include "api/check.h"
 #include "api/options.h"
 #include "api/settings.h"
+#include "api/threads.h"
 #include "base/error.h"
 #include "gemm/workspace.h"
 #include "gpu/gpu.h"
@@ -12,14 +13,22 @@
 fulmen_status fulmen_get_cpu(fulmen_cpu_info *info) {
     const fm_settings *settings = fm_get_settings();
     const fm_cpu *cpu = &settings->cpu;
+    const fm_thread_count count = fm_default_threads();
     fulmen_cpu_info found = {.name = cpu->name,
                              .features = fm_feature_names(cpu->features),
                              .l1_bytes = cpu->l1_bytes,
                              .l2_bytes = cpu->l2_bytes,
                              .l3_bytes = cpu->l3_bytes,
-                             .threads = settings->threads,
-                             .threads_source = settings->threads_source};
+                             .threads = count.threads,
+                             .threads_source = count.source};
     return fm_write_struct("info", info, &found, sizeof found);
+}
+
+fulmen_status fulmen_set_threads(int threads) {
+    FM_TRY(fm_check_range("threads", threads, FULMEN_MAX_THREADS));
+    (void)fm_get_settings(); /* or else the first use would overwrite the count */
+    fm_set_default_threads(threads);
+    return FULMEN_OK;
 }
 
 int fulmen_kernel_count(void) {

@@ -1,10 +1,8 @@
 #include "api/settings.h"
 
-#include "base/arith.h"
+#include "api/threads.h"
 #include "base/decimal.h"
 #include "base/error.h"
-#include "os/quota.h"
-#include "os/ranks.h"
 #include "os/thread.h"
 #include "profile/summary.h"
 
@@ -18,42 +16,6 @@ static fm_settings settings;
 static const char *variable(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
-}
-
-/* A positive number that ends the text or is followed by `stop`; else 0. */
-static int64_t parse_count(const char *text, char stop) {
-    char *end = NULL;
-    int64_t count = strtoll(text, &end, 10);
-    end += strspn(end, " \t\r\n");
-    return count > 0 && (!*end || *end == stop) ? count : 0;
-}
-
-static bool set_threads(int64_t count, const char *source) {
-    if (count > 0) {
-        settings.threads = (int)fm_min(count, FULMEN_MAX_THREADS);
-        settings.threads_source = source;
-    }
-    return count > 0;
-}
-
-static void choose_threads(void) {
-    const char *own = variable("FULMEN_NUM_THREADS"), *omp = variable("OMP_NUM_THREADS");
-    if (own) {
-        int64_t count = parse_count(own, 0);
-        if (count <= FULMEN_MAX_THREADS && set_threads(count, "FULMEN_NUM_THREADS")) return;
-        fm_print_line("ignoring FULMEN_NUM_THREADS=%s: expected a number from 1 to %d",
-                      fm_quote(own).text, FULMEN_MAX_THREADS);
-    }
-    if (omp && set_threads(parse_count(omp, ','), "OMP_NUM_THREADS")) return;
-    set_threads(fm_affinity_cpus(), "CPU affinity");
-    int quota = fm_cgroup_cpus("");
-    if (quota < settings.threads) set_threads(quota, "cgroup quota");
-    const fm_ranks ranks = fm_local_ranks();
-    if (ranks.count < 2) return;
-    /* Ranks that are bound apart have no more than their share already. */
-    const int64_t cpus = fm_min(fm_launcher_cpus(), quota ? quota : INT64_MAX);
-    const int64_t share = fm_max(cpus / ranks.count, 1);
-    if (share < settings.threads) set_threads(share, ranks.source);
 }
 
 static void choose_kernels(void) {
@@ -104,7 +66,7 @@ static double choose_tolerance(void) {
 
 static void read_settings(void) {
     settings.cpu = fm_probe_cpu();
-    choose_threads();
+    fm_init_threads(&settings.threads);
     choose_kernels();
     choose_strided_kernels();
     settings.backend = FULMEN_BACKEND_CPU + choose_word("FULMEN_BACKEND", "cpu, wgpu, cuda, auto");

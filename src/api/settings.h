@@ -11,8 +11,7 @@ typedef enum fm_verbosity { FM_QUIET, FM_EACH_CALL, FM_SUMMARY } fm_verbosity;
 
 typedef struct fm_settings {
     fm_cpu cpu;
-    int threads;
-    const char *threads_source;
+    atomic_int threads; /* the default team on the pool; api/threads.h keeps it up to date */
     const fm_kernel *kernels[FM_TYPE_COUNT]; /* the defaults, by the type of C */
     /* For gemv and syrk: the same, or the nearest whose tiles take strides, and their loops. */
     const fm_kernel *strided_kernels[FULMEN_F64 + 1];

@@ -7,6 +7,9 @@
 
 enum { FM_PATH_BYTES = 1024 };
 
+/* The folder that holds /sys and /proc when the default threads are chosen: "" except in tests. */
+extern const char *fm_system_root;
+
 /* Reads the first line of folder/name, without its newline and cut to fit. */
 bool fm_read_line(const char *folder, const char *name, char *line, size_t capacity);
 

@@ -1,10 +1,14 @@
 #include "os/library.h"
 
+#include "os/cancel.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
 void *fm_open_library(const char *name, const char **why) {
+    const int cancel_state = fm_disable_cancel();
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    fm_restore_cancel(cancel_state);
     const char *reason = library ? NULL : dlerror();
     *why = reason ? reason : "";
     return library;

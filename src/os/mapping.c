@@ -1,6 +1,7 @@
 #include "os/mapping.h"
 
 #include "base/error.h"
+#include "os/cancel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,12 +29,19 @@ static fulmen_status map_descriptor(int descriptor, const char *label, fm_mappin
     return FULMEN_OK;
 }
 
-fulmen_status fm_map_file(const char *path, const char *label, fm_mapping *mapping) {
+static fulmen_status map_path(const char *path, const char *label, fm_mapping *mapping) {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) return cannot("read", label, strerror(errno));
     fulmen_status status = map_descriptor(descriptor, label, mapping);
     close(descriptor);
+    return status;
+}
+
+fulmen_status fm_map_file(const char *path, const char *label, fm_mapping *mapping) {
+    const int cancel_state = fm_disable_cancel();
+    const fulmen_status status = map_path(path, label, mapping);
+    fm_restore_cancel(cancel_state);
     return status;
 }
 

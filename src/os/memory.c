@@ -1,6 +1,7 @@
 #include "os/memory.h"
 
 #include "base/arith.h"
+#include "os/cancel.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -76,7 +77,9 @@ static fulmen_allocator current_allocator(void) {
 }
 
 static void *allocate_from(fulmen_allocator from, int64_t total) {
+    const int cancel_state = fm_disable_cancel();
     char *start = from.allocate(from.host, (size_t)total);
+    fm_restore_cancel(cancel_state);
     if (!start) return NULL;
     char *memory = start + sizeof(header);
     memory += -(uintptr_t)memory % FM_CACHE_LINE;
@@ -107,5 +110,7 @@ bool fm_is_from_system(const void *memory) {
 void fm_free(void *memory) {
     if (!memory) return;
     header h = ((header *)memory)[-1];
+    const int cancel_state = fm_disable_cancel();
     h.from.release(h.from.host, h.start, h.bytes);
+    fm_restore_cancel(cancel_state);
 }

@@ -1,52 +1,13 @@
 #include "os/quota.h"
 
 #include "base/arith.h"
+#include "os/cancel.h"
 #include "os/file.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { MASKS = 8 }; /* sched_getaffinity fails if the machine has more CPUs than it is given bits */
-
-static int online_cpus(void) {
-    return (int)fm_max(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
-int fm_affinity_cpus(void) {
-#if defined(__linux__)
-    cpu_set_t masks[MASKS];
-    if (sched_getaffinity(0, sizeof masks, masks) == 0) return CPU_COUNT_S(sizeof masks, masks);
-#endif
-    return online_cpus();
-}
-
-#if defined(__linux__)
-/* Launchers give each rank a process group, so this sees past a wrapper script. 0 if unknown. */
-static pid_t parent_of_group(void) {
-    char folder[32], line[256];
-    (void)snprintf(folder, sizeof folder, "/proc/%ld", (long)getpgrp());
-    /* id (name) state parent ... */
-    const char *rest = fm_read_line(folder, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
-    return rest && strlen(rest) > 4 ? (pid_t)strtol(rest + 4, NULL, 10) : 0;
-}
-#endif
-
-int fm_launcher_cpus(void) {
-#if defined(__linux__)
-    cpu_set_t own[MASKS], launchers[MASKS], both[MASKS];
-    const pid_t launcher = parent_of_group();
-    if (launcher > 0 && sched_getaffinity(launcher, sizeof launchers, launchers) == 0 &&
-        sched_getaffinity(0, sizeof own, own) == 0) {
-        CPU_AND_S(sizeof both, both, own, launchers);
-        if (CPU_EQUAL_S(sizeof both, both, own)) return CPU_COUNT_S(sizeof launchers, launchers);
-    }
-#endif
-    return online_cpus();
-}
 
 /* Rounds down: a thread that spends the last fraction of a quota stalls all the others. */
 static int64_t quota_of(const char *folder) {
@@ -84,7 +45,7 @@ static bool lists_cpu(char *controllers) {
     return false;
 }
 
-int fm_cgroup_cpus(const char *root) {
+static int read_groups(const char *root) {
     char line[FM_PATH_BYTES];
     (void)snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
     FILE *groups = fopen(line, "re");
@@ -103,4 +64,11 @@ int fm_cgroup_cpus(const char *root) {
     }
     (void)fclose(groups);
     return cpus == INT_MAX ? 0 : (int)cpus;
+}
+
+int fm_cgroup_cpus(const char *root) {
+    const int cancel_state = fm_disable_cancel();
+    const int cpus = read_groups(root);
+    fm_restore_cancel(cancel_state);
+    return cpus;
 }

@@ -12,18 +12,18 @@ typedef pthread_t fm_thread;
 typedef pthread_once_t fm_once;
 #define FM_ONCE_INIT PTHREAD_ONCE_INIT
 
-/* The thread takes none of the host's asynchronous signals. */
-bool fm_start_thread(fm_thread *thread, void *(*run)(void *), void *argument);
+/* Starts a thread that takes none of the host's asynchronous signals. */
+struct fm_placement;
+bool fm_start_thread(fm_thread *thread, void *(*run)(void *), void *argument,
+                     const struct fm_placement *placement);
+/* Unlike pthread_join, this is no cancellation point. */
 void fm_join_thread(fm_thread thread);
 void fm_yield(void);
 
 /* -1 if unknown. */
 int fm_current_cpu(void);
 
-/* Moves this thread off `cpu` if its affinity has at least `least_cpus`, and leaves that as it was.
- * It does nothing under a seccomp filter, which might kill the process for trying. */
-void fm_leave_cpu(int cpu, int least_cpus);
-
+/* The thread cannot be cancelled inside `run`. */
 void fm_run_once(fm_once *once, void (*run)(void));
 bool fm_on_fork_in_child(void (*run)(void));
 

@@ -3,7 +3,6 @@
 #include "support/cases.h"
 #include "support/process.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,10 +22,7 @@ static void enter(const setting *s) {
     set_variable("FULMEN_NUM_THREADS", s->fulmen_threads);
     set_variable("OMP_NUM_THREADS", s->omp_threads);
     set_variable("FULMEN_KERNEL", s->kernel);
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    bind_process_to_one_cpu();
 }
 
 static fulmen_cpu_info cpu_info(void) {
@@ -122,6 +118,25 @@ static void later_changes_are_ignored(void **state) {
     assert_true(child_succeeds(child_start(check_read_once, &(setting){.fulmen_threads = "3"})));
 }
 
+static void check_set_threads(const void *argument) {
+    enter(argument);
+    assert_int_equal(fulmen_set_threads(1), FULMEN_OK);
+    assert_string_equal(cpu_info().threads_source, "fulmen_set_threads");
+    assert_true(multiplies_on(0));
+    assert_int_equal(threads_started(), 0);
+    assert_int_equal(fulmen_set_threads(2), FULMEN_OK);
+    assert_true(multiplies_on(0));
+    assert_int_equal(threads_started(), 1);
+    assert_int_equal(fulmen_set_threads(0), FULMEN_OK);
+    assert_int_equal(cpu_info().threads, 3);
+    assert_string_equal(cpu_info().threads_source, "OMP_NUM_THREADS");
+}
+
+static void set_threads_beats_the_environment_until_it_is_undone(void **state) {
+    (void)state;
+    assert_true(child_succeeds(child_start(check_set_threads, &(setting){.omp_threads = "3"})));
+}
+
 /* Filled by one child for the parent, which shares the library's constant strings with it. */
 static struct kernel_list {
     int count;
@@ -178,6 +193,7 @@ int main(void) {
         cmocka_unit_test(a_bad_value_is_reported_once_and_ignored),
         cmocka_unit_test(the_call_beats_the_environment),
         cmocka_unit_test(later_changes_are_ignored),
+        cmocka_unit_test(set_threads_beats_the_environment_until_it_is_undone),
         cmocka_unit_test(fulmen_kernel_sets_the_default_of_its_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;

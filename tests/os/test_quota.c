@@ -1,44 +1,6 @@
 /* CPU quotas, read from made-up /proc and /sys trees. */
+#include "fake_root.h"
 #include "os/quota.h"
-#include "support/harness.h"
-
-#include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-
-static char root[64];
-
-static int make_root(void **state) {
-    (void)state;
-    (void)snprintf(root, sizeof root, "/tmp/fulmen-quota-XXXXXX");
-    return mkdtemp(root) ? 0 : -1;
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {
-    (void)about, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static int remove_root(void **state) {
-    (void)state;
-    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-static void put(const char *name, const char *text) {
-    char path[256];
-    (void)snprintf(path, sizeof path, "%s/%s", root, name);
-    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    (void)fputs(text, file);
-    assert_int_equal(fclose(file), 0);
-}
 
 static void no_quota_reads_as_zero(void **state) {
     (void)state;
@@ -81,8 +43,6 @@ static void a_version_1_container_sees_its_group_at_the_top(void **state) {
     put("sys/fs/cgroup/cpu/small/cpu.cfs_period_us", "1\n");
     assert_int_equal(fm_cgroup_cpus(root), 4);
 }
-
-#define IN_ROOT(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

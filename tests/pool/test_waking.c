@@ -1,16 +1,12 @@
-/* When a worker is woken, and where it then runs. */
-#include "os/thread.h"
-#include "pool/pool.h"
+/* When a worker is woken. */
+#include "pool/workers.h"
 #include "support/harness.h"
 #include "support/process.h"
 
-#include <sched.h>
-#include <sys/prctl.h>
-
 enum { TRIES = 200 }; /* a busy machine may hold a thread up at any one of them */
 
-static void take_a_millisecond(const void *job, int64_t index, int seat) {
-    (void)job, (void)index, (void)seat;
+static void take_a_millisecond(const void *job, int64_t index, int thread) {
+    (void)job, (void)index, (void)thread;
     sleep_milliseconds(1);
 }
 
@@ -30,26 +26,58 @@ static void brief_loops_wake_the_pool_only_in_a_stream(void **state) {
     fm_stop_pool();
 }
 
-static void a_thread_leaves_a_cpu_and_keeps_its_affinity(void **state) {
+enum { TEAM = 40 };
+
+static _Thread_local int wake_count;
+
+/* The linker sends the pool's calls of fm_wake here. */
+void real_wake(atomic_int *word) __asm__("__real_fm_wake");
+void counted_wake(atomic_int *word) __asm__("__wrap_fm_wake");
+
+void counted_wake(atomic_int *word) {
+    wake_count++;
+    real_wake(word);
+}
+
+static int take_wake_count(void) {
+    const int count = wake_count;
+    wake_count = 0;
+    return count;
+}
+
+/* Notes how many others each thread had woken when its task began, and waits for the whole team. */
+static void meet(const void *job, int64_t index, int thread) {
+    (void)index;
+    atomic_int *wakes = (atomic_int *)job, *arrived = &wakes[TEAM];
+    wakes[thread] = take_wake_count();
+    ++*arrived;
+    for (int tries = 0; tries < 20000 && *arrived < TEAM; tries++)
+        sleep_milliseconds(1);
+}
+
+static void no_thread_wakes_more_than_a_few_others(void **state) {
     (void)state;
-    cpu_set_t before, after;
-    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
-    const bool can_move = CPU_COUNT(&before) > 1 && prctl(PR_GET_SECCOMP) == 0;
-    int moves = 0;
-    for (int i = 0; i < TRIES; i++) {
-        const int cpu = fm_current_cpu();
-        fm_leave_cpu(cpu, 2);
-        moves += fm_current_cpu() != cpu;
-        assert_int_equal(sched_getaffinity(0, sizeof after, &after), 0);
-        assert_true(CPU_EQUAL(&before, &after));
+    bool have_all_slept = false;
+    for (int i = 0; i < TRIES && !have_all_slept; i++) {
+        atomic_int wakes[TEAM + 1] = {0};
+        sleep_milliseconds(10 + i);
+        take_wake_count();
+        fm_parallel_for(&(fm_team){.threads = TEAM}, TEAM, meet, wakes);
+        int total = 0;
+        for (int thread = 0; thread < TEAM; thread++) {
+            assert_in_range(wakes[thread], 0, FM_FAN_OUT);
+            total += wakes[thread];
+        }
+        have_all_slept = total == TEAM - 1;
     }
-    if (can_move) assert_true(moves > TRIES / 10);
+    assert_true(have_all_slept);
+    fm_stop_pool();
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(brief_loops_wake_the_pool_only_in_a_stream),
-        cmocka_unit_test(a_thread_leaves_a_cpu_and_keeps_its_affinity),
+        cmocka_unit_test(no_thread_wakes_more_than_a_few_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,29 +22,29 @@ void for_in_reverse(void *host, int count, void (*task)(void *, int), void *job)
         task(job, i);
 }
 
-typedef struct errand {
+typedef struct host_thread {
     pthread_t thread;
     void (*task)(void *, int);
     void *job;
     int index;
-} errand;
+} host_thread;
 
-static void *run_errand(void *argument) {
-    const errand *e = argument;
+static void *run_host_thread(void *argument) {
+    const host_thread *e = argument;
     e->task(e->job, e->index);
     return NULL;
 }
 
 void for_on_threads(void *host, int count, void (*task)(void *, int), void *job) {
     note_count(host, count);
-    errand *errands = must_allocate((size_t)count * sizeof *errands);
+    host_thread *threads = must_allocate((size_t)count * sizeof *threads);
     for (int i = 0; i < count; i++) {
-        errands[i] = (errand){.task = task, .job = job, .index = i};
-        assert_int_equal(pthread_create(&errands[i].thread, NULL, run_errand, &errands[i]), 0);
+        threads[i] = (host_thread){.task = task, .job = job, .index = i};
+        assert_int_equal(pthread_create(&threads[i].thread, NULL, run_host_thread, &threads[i]), 0);
     }
     for (int i = 0; i < count; i++)
-        pthread_join(errands[i].thread, NULL);
-    free(errands);
+        pthread_join(threads[i].thread, NULL);
+    free(threads);
 }
 
 typedef struct receipt {

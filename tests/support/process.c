@@ -41,17 +41,48 @@ int threads_refused(void) {
     return refused;
 }
 
-int threads_alive(void) {
+/* It is weak because the tests that link the shared library cannot see it. */
+extern atomic_bool fm_may_oversubscribe __attribute__((weak));
+
+__attribute__((constructor)) static void lift_thread_cap(void) {
+    if (&fm_may_oversubscribe) fm_may_oversubscribe = true;
+}
+
+void cap_threads_at_cpus(void) {
+    if (&fm_may_oversubscribe) fm_may_oversubscribe = false;
+}
+
+/* Counts the threads, and binds them unless `cpus` is NULL. */
+static int visit_threads(const cpu_set_t *cpus) {
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks) {
         perror("/proc/self/task");
         abort();
     }
     int count = 0;
-    for (const struct dirent *entry = readdir(tasks); entry; entry = readdir(tasks))
-        count += entry->d_name[0] != '.';
+    for (const struct dirent *entry = readdir(tasks); entry; entry = readdir(tasks)) {
+        const pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        count += thread > 0;
+        if (thread > 0 && cpus && sched_setaffinity(thread, sizeof *cpus, cpus) != 0)
+            assert_int_equal(errno, ESRCH);
+    }
     closedir(tasks);
     return count;
+}
+
+void bind_process(const cpu_set_t *cpus) {
+    visit_threads(cpus);
+}
+
+void bind_process_to_one_cpu(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    bind_process(&one);
+}
+
+int threads_alive(void) {
+    return visit_threads(NULL);
 }
 
 bool threads_fall_to(int count) {

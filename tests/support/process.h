@@ -2,6 +2,7 @@
 #ifndef TESTS_SUPPORT_PROCESS_H
 #define TESTS_SUPPORT_PROCESS_H
 
+#include <sched.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -10,6 +11,16 @@ int threads_started(void);
 /* Lets that many more threads start, and fails the rest; a negative number lifts the limit. */
 void limit_thread_starts(int count);
 int threads_refused(void);
+
+/* A test's calls get all the threads that they ask for, even on a small machine. This brings back
+ * the cap at the process's CPUs, which users have. */
+void cap_threads_at_cpus(void);
+
+/* Sets the affinity of every thread, as `taskset -a` does. Emulators and sanitizers have threads
+ * of their own, even in a child that was just forked. */
+void bind_process(const cpu_set_t *cpus);
+/* The same for the CPU that this thread is on. */
+void bind_process_to_one_cpu(void);
 
 int threads_alive(void);
 /* The kernel lists a thread for a moment after it was joined, so this waits for the count. */

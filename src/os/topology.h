@@ -1,0 +1,11 @@
+/* Which CPUs are hardware threads of one core. */
+#ifndef FM_OS_TOPOLOGY_H
+#define FM_OS_TOPOLOGY_H
+
+#include "os/cpu_set.h"
+
+/* The physical cores that have a CPU in the set. A CPU that sysfs does not describe counts as a
+ * core. `root` is "" except in tests. */
+int fm_count_cores(const char *root, const fm_cpu_set *cpus);
+
+#endif
