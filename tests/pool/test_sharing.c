@@ -23,13 +23,12 @@ typedef struct call {
     int threads, count;
     atomic_int *gate; /* if set, no task ends before this is `opens_at` */
     int opens_at, rounding;
-    pthread_t caller;
     uint32_t mode; /* the caller's */
     atomic_int begun, faults;
     atomic_int is_in_use[FULMEN_MAX_THREADS];
     int runs[MOST_TASKS], thread_of[MOST_TASKS]; /* plain, so that TSan checks their hand-over */
-    pthread_t runner_of[MOST_TASKS];
     bool saw_flag;
+    pthread_t caller, runner_of[MOST_TASKS];
 } call;
 
 static void run_task(const void *job, int64_t index, int thread) {
