@@ -1,6 +1,6 @@
 /* Each worker watches a mailbox of its own. An invitation in it names a loop and a thread index.
  * The worker tries to claim the index, and then invites workers to that index's children in a tree.
- * An invitation is only a hint: nobody waits for it to be read or takes it back.
+ * An invitation is only a hint: nobody waits for it to be read, and nobody takes it back.
  *
  * Index i goes to worker i - 1 if that is idle, and else to any idle worker. If all are busy, the
  * loop is marked as understaffed, and every worker looks at those marks before it goes idle. */
@@ -41,7 +41,10 @@ static struct {
     worker workers[FULMEN_MAX_THREADS - 1];
 } pool;
 
-enum { PLACE_BITS = 16, PLACE_MASK = (1 << PLACE_BITS) - 1 }; /* a loop and a thread index */
+/* An invitation is three fields of one word: the team's size, and below it the place, which is a
+ * byte each for the loop and the thread index. */
+enum { PLACE_BITS = 16, PLACE_MASK = (1 << PLACE_BITS) - 1 };
+static_assert(FULMEN_MAX_THREADS <= 256, "a thread index must fit in a byte");
 
 static int encode(const invitation *i) {
     return i->threads << PLACE_BITS | i->loop << 8 | i->thread;
