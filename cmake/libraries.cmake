@@ -21,17 +21,16 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(FILTER core_sources EXCLUDE REGEX "^src/kernel/arm/")
 endif()
 
-# A file's name gives its instruction set. No other file gets an -m flag, so the library loads on
-# any CPU of its architecture.
-set(avx2_flags -mavx2 -mfma -mf16c)
-set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
-set(vnni_flags ${avx512_flags} -mavx512vnni)
-set(dotprod_flags -march=armv8.2-a+dotprod)
-if(FULMEN_EMULATE_AVX512)
-  # 64-byte vectors never cross a file's boundary, so how they are passed does not matter.
-  set(avx512_flags ${avx2_flags} -Wno-psabi)
-  set(vnni_flags ${avx512_flags})
-endif()
+# src/kernel/*/ISA.cmake sets ISA_flags, for the kernel files that have ISA as a word of their name.
+# No other file gets an -m flag, so the library loads on any CPU of its architecture.
+file(GLOB isa_files CONFIGURE_DEPENDS src/kernel/*/*.cmake)
+set(isa_names "")
+foreach(isa_file IN LISTS isa_files)
+  include(${isa_file})
+  get_filename_component(isa ${isa_file} NAME_WE)
+  list(APPEND isa_names ${isa})
+endforeach()
+list(JOIN isa_names "|" isa_names)
 
 # Two optimizations push a tile's sums out of their registers: clang turns loops over them into
 # memset and memcpy, and gcc for Arm hoists loads before it allocates registers.
@@ -57,10 +56,15 @@ foreach(source IN LISTS core_sources blas_sources)
   if(FULMEN_ALIGNS_JUMPS AND source MATCHES "^src/(kernel|plan|gemm|api|blas)/")
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS ${jump_flag})
   endif()
+  # Here the vectorizer would only merge the fields of descriptors, into wide loads that must wait
+  # for narrow stores. gcc 12's also drops the rounding of a pair of doubles to float.
+  if(source MATCHES "^src/(plan|gemm|api|blas)/")
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+  endif()
   if(source MATCHES "^src/kernel/")
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS ${kernel_flags})
   endif()
-  if(source MATCHES "(avx2|avx512|vnni|dotprod)[^/]*$")
+  if(source MATCHES "^src/kernel/.*[/_](${isa_names})[_.][^/]*$")
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS ${${CMAKE_MATCH_1}_flags})
   endif()
 endforeach()

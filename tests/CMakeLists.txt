@@ -30,8 +30,8 @@ target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads m $
 # to find in them. All others, and so any new test, are also labelled `threads`.
 set(single_threaded
   "ptx/.*" ".*/stack" "api/(ops|short_ways)" "cuda/(declarations|failures)"
-  "guard/(checksum_units|correct_results)" "llm/sampler" "os/(quota|ranks)" "plan/(cost|plans)"
-  "kernel/(addressing|edges|epilogue|narrow_types|ops|special_values)")
+  "guard/(checksum_units|correct_results)" "llm/sampler" "os/(quota|ranks)" "plan/cost"
+  "kernel/(addressing|routes|edges|epilogue|narrow_types|ops|special_values)")
 list(JOIN single_threaded "|" single_threaded)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)

@@ -3,9 +3,30 @@
 #include "api/check.h"
 #include "api/run.h"
 #include "base/error.h"
+#include "gemm/gemm.h"
 #include "gpu/gpu.h"
+#include "guard/reference.h"
+#include "profile/profiler.h"
 
 #include <stdio.h>
+
+void fm_run_on_cpu(const fm_call *call) {
+    fulmen_profiler *profiler = call->profiler;
+    if (profiler) fm_begin_call(profiler);
+    if (call->kernel) {
+        fm_gemm(call);
+    } else {
+        fm_meter *meter = fm_meter_of(profiler, 0);
+        fm_resume(meter);
+        const int64_t start = fm_start(meter);
+        fm_reference_gemm(call);
+        if (meter) fm_add_flat(meter, start, &call->product);
+        fm_idle(meter);
+    }
+    if (!profiler) return;
+    fm_end_call(profiler, call);
+    fm_describe_cpu_run(call, profiler->plan, sizeof profiler->plan);
+}
 
 static fulmen_status run_on(fulmen_backend backend, const fm_call *call) {
     if (call->outcome) call->outcome->backend = fm_backend_name(backend);

@@ -3,15 +3,18 @@
 #include "api/options.h"
 #include "api/run.h"
 #include "base/error.h"
-#include "gemm/diagonal.h"
 #include "gemm/direct.h"
 #include "gemm/gemm.h"
-#include "gemm/gemv.h"
 #include "profile/summary.h"
 
 #include <stdlib.h>
 
 static const fm_batch one = {.count = 1};
+
+/* gemv and syrk need tiles that take strides, which a baseline kernel's do not. */
+FM_INLINE const fm_kernel *strided_kernel(const fm_settings *settings, const fm_product *p) {
+    return settings->kernels[p->c.type]->unit->kernel;
+}
 
 FM_NOINLINE static void run(const fm_product *p, const fm_batch *batch, bool is_gemv,
                             fm_half half) {
@@ -21,7 +24,7 @@ FM_NOINLINE static void run(const fm_product *p, const fm_batch *batch, bool is_
     const fm_call call = {.product = *p,
                           .batch = *batch,
                           .kernel =
-                              (is_gemm ? settings->kernels : settings->strided_kernels)[p->c.type],
+                              is_gemm ? settings->kernels[p->c.type] : strided_kernel(settings, p),
                           .cpu = &settings->cpu,
                           .team.threads = settings->threads,
                           .is_gemv = is_gemv,
@@ -43,12 +46,15 @@ FM_NOINLINE static void run(const fm_product *p, const fm_batch *batch, bool is_
     }
 }
 
+FM_INLINE bool is_plain_work(const fm_settings *settings, const fm_product *p) {
+    return settings->is_plain && ((p->m - 1) | (p->n - 1) | (p->k - 1)) >= 0 && p->alpha != 0;
+}
+
 void fulmen_private_gemm(const fm_product *p) {
     const fm_settings *settings = fm_get_settings();
-    bool is_done = settings->is_plain && ((p->m - 1) | (p->n - 1) | (p->k - 1)) >= 0 &&
-                   p->alpha != 0 &&
-                   fm_try_direct(settings->kernels[p->c.type], p, settings->threads);
-    if (!is_done) run(p, &one, false, FM_BOTH_HALVES);
+    if (!is_plain_work(settings, p) ||
+        !fm_try_direct(settings->kernels[p->c.type], p, FM_BOTH_HALVES, settings->threads))
+        run(p, &one, false, FM_BOTH_HALVES);
 }
 
 void fulmen_private_gemm_batch(const fm_product *first, const fm_batch *batch) {
@@ -56,19 +62,16 @@ void fulmen_private_gemm_batch(const fm_product *first, const fm_batch *batch) {
 }
 
 void fulmen_private_gemv(const fm_product *p) {
-    const fm_settings *settings = atomic_load_explicit(&fm_known_settings, memory_order_acquire);
-    if (FM_LIKELY(settings && settings->is_plain && p->alpha != 0))
-        fm_quick_gemv(settings->blas_units[p->c.type], p, settings->threads);
-    else
+    const fm_settings *settings = fm_get_settings();
+    if (!is_plain_work(settings, p) ||
+        !fm_try_direct_row(strided_kernel(settings, p), p, settings->threads))
         run(p, &one, true, FM_BOTH_HALVES);
 }
 
 void fulmen_private_syrk(const fm_product *p, fm_half half) {
     const fm_settings *settings = fm_get_settings();
-    const fm_kernel *kernel = settings->strided_kernels[p->c.type];
-    if (settings->is_plain && p->k && p->alpha != 0 && fm_is_direct_triangle(kernel, p))
-        fm_run_direct_triangle(kernel, p, (fm_triangle){half, 0});
-    else
+    if (!is_plain_work(settings, p) ||
+        !fm_try_direct(strided_kernel(settings, p), p, half, settings->threads))
         run(p, &one, false, half);
 }
 

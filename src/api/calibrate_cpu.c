@@ -49,14 +49,14 @@ typedef struct reading {
 } reading;
 
 /* Pages that were never written would all be one page of zeros. */
-static void fill_slice(const void *argument, int64_t index, int seat) {
-    (void)seat;
+static void fill_slice(const void *argument, int64_t index, int thread) {
+    (void)thread;
     const reading *job = argument;
     memset(job->memory + index * job->rows * ROW_BYTES, 0x3c, (size_t)(job->rows * ROW_BYTES));
 }
 
-static void read_slice(const void *argument, int64_t index, int seat) {
-    (void)seat;
+static void read_slice(const void *argument, int64_t index, int thread) {
+    (void)thread;
     const reading *job = argument;
     char *slice = job->memory + index * job->rows * ROW_BYTES;
     float sums[ROWS_AT_ONCE];
@@ -136,6 +136,6 @@ const fulmen_cpu_roofs *fm_this_cpu(void) {
 fulmen_status fulmen_measure_cpu(int threads, fulmen_cpu_roofs *roofs) {
     fulmen_cpu_roofs found;
     FM_TRY(fm_check_range("threads", threads, FULMEN_MAX_THREADS));
-    FM_TRY(fm_calibrate_cpu(threads ? threads : fm_get_settings()->threads, &found));
+    FM_TRY(fm_calibrate_cpu(fm_team_of(&(fulmen_options){.threads = threads}).threads, &found));
     return fm_write_struct("roofs", roofs, &found, sizeof found);
 }

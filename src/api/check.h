@@ -28,7 +28,7 @@ FM_INLINE fm_operand fm_operand_of(const fulmen_matrix *view) {
     const fulmen_matrix x = fm_in_blocks(view);
     const ptrdiff_t size = fm_size_of(x.type);
     return (fm_operand){x.data, x.rows > 1 ? x.row_stride * size : size,
-                        x.cols > 1 ? x.col_stride * size : size, x.type};
+                        x.cols > 1 ? x.col_stride * size : size, x.type, 0};
 }
 
 /* Checks that a batch of views is addressable, and gives its stride in bytes. */

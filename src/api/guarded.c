@@ -1,8 +1,8 @@
 #include "api/check.h"
 #include "api/run.h"
 #include "base/error.h"
-#include "gemm/rounded.h"
 #include "guard/guard.h"
+#include "guard/rounded.h"
 #include "guard/triangle.h"
 #include "os/memory.h"
 #include "plan/plan.h"
@@ -15,10 +15,9 @@ typedef struct request {
 static fm_author author_of(const fm_call *call, const char *backend) {
     if (backend && strcmp(backend, "cpu") != 0) return (fm_author){backend, call->product.k};
     if (!call->kernel) return (fm_author){"reference", call->product.k};
-    if (call->is_gemv) return (fm_author){call->kernel->name, call->product.k};
-    fm_arithmetic arithmetic;
-    fm_choose_arithmetic(call, &arithmetic);
-    return (fm_author){call->int8 ? call->int8->name : call->kernel->name, arithmetic.kc};
+    fm_summation summation;
+    fm_choose_summation(call, &summation);
+    return (fm_author){call->kernel->name, call->is_gemv ? call->product.k : summation.kc};
 }
 
 static fulmen_status run_without_activation(const void *context, fm_author *author) {
@@ -39,8 +38,8 @@ static fulmen_status write_report(const fulmen_options *options,
 }
 
 /* A GPU would not round A, so the choice is not left to `auto`. */
-static fulmen_status guard_int8(const fm_call *call, const fulmen_options *options,
-                                fulmen_guard_report *report) {
+static fulmen_status guard_rounded(const fm_call *call, const fulmen_options *options,
+                                   fulmen_guard_report *report) {
     fulmen_options on_cpu = *options;
     on_cpu.backend = FULMEN_BACKEND_CPU;
     fm_call expected;
@@ -58,12 +57,13 @@ fulmen_status fm_run_guarded(const fm_call *call, const fulmen_options *options)
     fulmen_guard_report report = {0};
     FM_TRY(write_report(options, &report)); /* a bad size is refused before C is touched */
     const bool rounds =
-        call->int8 && call->product.k && call->product.alpha != 0 &&
+        call->kernel && call->kernel->family->round_a && call->product.k &&
+        call->product.alpha != 0 &&
         (options->backend == FULMEN_BACKEND_CPU || options->backend == FULMEN_BACKEND_AUTO);
     const request r = {call, options};
     fulmen_status status;
     if (rounds)
-        status = guard_int8(call, options, &report);
+        status = guard_rounded(call, options, &report);
     else if (call->half)
         status = fm_guard_triangle(call, options, run_without_activation, &r, &report);
     else

@@ -88,9 +88,11 @@ fm_call fm_call_on(const fm_hardware *hardware, const fm_call *call,
         (int)(options->threads ? fm_min(options->threads, cpu->threads) : cpu->threads);
     if (options->kernel) return moved;
     moved.kernel = kernel_for(call->product.c.type, cpu->vector_bits);
-    if (call->int8) moved.int8 = fm_best_int8(moved.kernel, call->product.b.type, ~0U);
-    if (call->int8 && !moved.int8) moved.b_panel = 0;
-    if (call->b_panel && !call->int8) moved.b_panel = fm_main_tiling(moved.kernel)->nr;
+    fm_product *p = &moved.product;
+    if (call->kernel && call->kernel->family->round_a)
+        moved.kernel = fm_rounding_kernel(moved.kernel, p->b.type, ~0U);
+    if (p->b.panel)
+        p->b = moved.kernel->family->prepacker->layout(moved.kernel, p->b.type, p->k, p->n);
     return moved;
 }
 

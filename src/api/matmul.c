@@ -27,10 +27,10 @@ static fulmen_status check_shapes(const fulmen_matrix *a, const fulmen_matrix *b
 
 static fulmen_status use_packed_b(const fulmen_options *options, fm_call *call) {
     const fulmen_packed *packed = options->packed_b;
-    if (!options->kernel) call->kernel = packed->kernel;
-    if (call->kernel && call->kernel != packed->kernel)
+    if (!options->kernel) call->kernel = packed->named;
+    if (call->kernel && call->kernel != packed->named)
         return FM_INVALID("options.kernel is \"%s\", but packed_b was packed for kernel \"%s\"",
-                          call->kernel->name, packed->kernel->name);
+                          call->kernel->name, packed->named->name);
     if (options->kc && options->kc != packed->kc)
         return FM_INVALID("options.kc is %" PRId64 ", but packed_b was packed with kc %" PRId64,
                           options->kc, packed->kc);
@@ -38,8 +38,7 @@ static fulmen_status use_packed_b(const fulmen_options *options, fm_call *call) 
     if (fm_allows_int8(options->precision) && !fm_allows_int8(packed->precision))
         return FM_INVALID(
             "options.precision is FULMEN_PRECISION_INT8, but packed_b was packed without it");
-    call->b_panel = packed->panel_width;
-    call->int8 = packed->int8;
+    if (call->kernel) call->kernel = packed->kernel;
     call->kc = packed->kc;
     call->packed = packed;
     return FULMEN_OK;
@@ -58,7 +57,7 @@ static fulmen_status use_bias(const void *bias, const fulmen_matrix *c, fm_epilo
     fulmen_matrix row = fulmen_dense(bias, c->type, 1, c->cols);
     FM_TRY(fm_check_view("options.bias", &row, true));
     FM_TRY(fm_check_apart("options.bias", &row, c));
-    epilogue->bias = (fm_operand){row.data, 0, fm_size_of(c->type), c->type};
+    epilogue->bias = (fm_operand){row.data, 0, fm_size_of(c->type), c->type, 0};
     return FULMEN_OK;
 }
 
@@ -91,7 +90,7 @@ static fulmen_status check_and_run(double alpha, const fulmen_matrix *a, const f
     if (o->packed_b)
         FM_TRY(use_packed_b(o, &call));
     else if (fm_allows_int8(o->precision) && call.kernel)
-        call.int8 = fm_best_int8(call.kernel, b->type, call.cpu->features);
+        call.kernel = fm_rounding_kernel(call.kernel, b->type, call.cpu->features);
     if (o->batch > 1) FM_TRY(use_batch(o, a, b, c, &call.batch));
     if (writes) FM_TRY(fm_check_output(c, o->batch, o->batch_stride_c));
     if (writes && o->bias) FM_TRY(use_bias(o->bias, c, &call.epilogue));

@@ -50,6 +50,6 @@ fulmen_status fm_choose_kernel(const char *name, fulmen_type type, const fm_kern
                           name, fm_types[unit->type].name, fm_types[type].name);
     if (!fm_can_run(*kernel, settings->cpu.features))
         return FM_FAIL(FULMEN_UNSUPPORTED, "options.kernel is \"%s\", which needs a CPU with %s",
-                       name, fm_feature_names(unit->features));
+                       name, fm_feature_names((*kernel)->features));
     return FULMEN_OK;
 }

@@ -4,7 +4,6 @@
 #include "api/options.h"
 #include "api/settings.h"
 #include "base/error.h"
-#include "gemm/pack.h"
 #include "gpu/gpu.h"
 #include "plan/cost.h"
 #include "plan/describe.h"
@@ -42,7 +41,7 @@ static fulmen_status make_call(const fulmen_matrix *a, const fulmen_matrix *b, d
     call->mc = o->mc, call->kc = o->kc, call->nc = o->nc;
     FM_TRY(fm_choose_kernel(o->kernel, c->type, &call->kernel));
     if (fm_allows_int8(o->precision) && call->kernel)
-        call->int8 = fm_best_int8(call->kernel, b->type, call->cpu->features);
+        call->kernel = fm_rounding_kernel(call->kernel, b->type, call->cpu->features);
     if (o->batch > 1) {
         FM_TRY(fm_check_batch_stride("batch_stride_a", a, o->batch, o->batch_stride_a,
                                      &call->batch.a));
@@ -56,13 +55,8 @@ static fulmen_status make_call(const fulmen_matrix *a, const fulmen_matrix *b, d
 
 static void pack_b(fm_call *call) {
     fm_product *p = &call->product;
-    if (call->int8) {
-        call->b_panel = call->int8->tilings[p->b.type]->nr;
-        p->b = fm_interleaved_layout(NULL, p->b.type, p->k, call->b_panel);
-    }
-    if (!call->kernel || fm_is_quantized(p->b.type)) return;
-    call->b_panel = fm_main_tiling(call->kernel)->nr;
-    p->b = fm_panels_layout(NULL, p->b.type, p->k, fm_panel_width(call->kernel, p->n));
+    const fm_kernel *kernel = call->kernel;
+    if (kernel) p->b = kernel->family->prepacker->layout(kernel, p->b.type, p->k, p->n);
 }
 
 /* Also describes the plan. */

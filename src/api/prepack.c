@@ -19,7 +19,6 @@ static fulmen_status upload(fulmen_backend backend, fulmen_packed *packed) {
                                       .c.type = packed->kernel->unit->type},
                           .kernel = packed->kernel,
                           .cpu = &fm_get_settings()->cpu,
-                          .b_panel = packed->panel_width,
                           .packed = packed};
     return fm_gpu_keep(backend, &call, packed);
 }
@@ -27,9 +26,9 @@ static fulmen_status upload(fulmen_backend backend, fulmen_packed *packed) {
 static int64_t plan(fulmen_packed *head, const fm_kernel *kernel, const fulmen_matrix *b,
                     fulmen_precision precision) {
     const unsigned features = fm_get_settings()->cpu.features;
-    const fm_int8_unit *int8 =
-        fm_allows_int8(precision) ? fm_best_int8(kernel, b->type, features) : NULL;
-    const int64_t bytes = fm_plan_packing(head, kernel, int8, b->type, b->rows, b->cols);
+    const fm_kernel *runner =
+        fm_allows_int8(precision) ? fm_rounding_kernel(kernel, b->type, features) : kernel;
+    const int64_t bytes = fm_plan_packing(head, kernel, runner, b->type, b->rows, b->cols);
     head->precision = precision;
     return bytes;
 }

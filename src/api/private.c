@@ -4,12 +4,12 @@
 #include "api/options.h"
 #include "api/prepack.h"
 #include "api/settings.h"
-#include "gemm/direct.h"
+#include "gemm/cover.h"
 #include "gemm/packed.h"
 #include "os/memory.h"
 
 static const fm_kernel *strided_kernel(void) {
-    return fm_get_settings()->strided_kernels[FULMEN_F32];
+    return fm_get_settings()->kernels[FULMEN_F32]->unit->kernel;
 }
 
 const fm_private_table fulmen_private_table = {

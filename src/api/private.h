@@ -23,7 +23,7 @@ typedef struct fm_private_table {
 
     /* The default f32 kernel, or the nearest one whose tiles take strides. */
     const fm_kernel *(*strided_kernel)(void);
-    void (*cover)(const fm_tiling *tiling, const fm_product *p, bool b_is_packed);
+    void (*cover)(const fm_tiling *tiling, const fm_product *p);
 
     int64_t (*packed_bytes)(const fulmen_matrix *b, fulmen_precision precision);
     fulmen_packed *(*pack_at)(void *memory, const fulmen_matrix *b, fulmen_precision precision,

@@ -42,7 +42,8 @@ FM_NOINLINE static bool try_direct(double alpha, const fulmen_matrix *a, const f
     const fm_product p = {c->rows,          c->cols,          a->cols, fm_operand_of(a),
                           fm_operand_of(b), fm_operand_of(c), alpha,   beta};
     return settings->is_plain && alpha != 0 &&
-           fm_try_direct(settings->kernels[c->type], &p, threads ? threads : settings->threads);
+           fm_try_direct(settings->kernels[c->type], &p, FM_BOTH_HALVES,
+                         threads ? threads : settings->threads);
 }
 
 FM_INLINE bool is_small(const fulmen_matrix *a, const fulmen_matrix *c) {
@@ -73,33 +74,52 @@ FM_INLINE bool try_packed_b(double alpha, const fulmen_matrix *a, const fulmen_p
                             double beta, const fulmen_matrix *c, int threads, fulmen_type type) {
     const fm_settings *settings = fm_get_settings();
     const int64_t m = c->rows, n = b->n, k = b->k;
-    if (!is_small(a, c) || k != a->cols || n != c->cols || k > b->kc || b->kernel->needs_panels ||
-        b->kernel->unit->type != type || !is_plain(c, type) || !has_rows_apart(c) ||
-        !is_plain_input(a, c, type) || alpha == 0 || !settings->is_plain || b->resident)
+    if (!is_small(a, c) || k != a->cols || n != c->cols || k > b->kc ||
+        fm_is_quantized(b->panels.type) || b->kernel->unit->type != type || !is_plain(c, type) ||
+        !has_rows_apart(c) || !is_plain_input(a, c, type) || alpha == 0 || !settings->is_plain ||
+        b->resident)
         return false;
-    const fm_tiling *tiling = b->kernel->outer[b->panels.type];
-    if (!tiling) return false;
-    if (alpha == 1 && fm_is_tiny(m, n, k) && n <= tiling->nr && b->panels.type == type &&
+    if (alpha == 1 && fm_is_tiny(m, n, k) && n == b->panels.panel && b->panels.type == type &&
         b->kernel == settings->kernels[type]) {
         const fulmen_matrix panel = fulmen_dense(b->panels.data, type, k, n);
         if (try_tiny(a, &panel, beta, c, type)) return true;
     }
     const fm_product p = {m, n, k, fm_operand_of(a), b->panels, fm_operand_of(c), alpha, beta};
-    if (m * n * k > FM_DIRECT_WORK || fm_elements_in(&p) > FM_DIRECT_ELEMENTS) return false;
-    if ((threads ? threads : settings->threads) > 1 && !fm_runs_alone(&p)) return false;
-    fm_cover(tiling, &p, true);
-    return true;
+    return fm_try_direct(b->kernel, &p, FM_BOTH_HALVES, threads ? threads : settings->threads);
+}
+
+/* Whether the options ask for nothing that only the full way does. It masks the fields that the
+ * short ways honour, and requires every other byte to be zero. So an option that is added later
+ * takes the full way until it is named here. Stray bytes in the padding only do the same. */
+FM_INLINE bool asks_for_nothing_more(const fulmen_options *given) {
+    if (given->size != sizeof *given || (unsigned)given->threads > FULMEN_MAX_THREADS ||
+        (unsigned)given->backend > FULMEN_BACKEND_CPU ||
+        (unsigned)given->guard > FULMEN_GUARD_OFF ||
+        (unsigned)given->precision > FULMEN_PRECISION_INT8)
+        return false;
+    static const union {
+        fulmen_options fields;
+        uint64_t words[sizeof(fulmen_options) / sizeof(uint64_t)];
+    } honoured = {{.size = SIZE_MAX,
+                   .threads = -1,
+                   .packed_b = (const fulmen_packed *)UINTPTR_MAX,
+                   .precision = (fulmen_precision)-1,
+                   .backend = (fulmen_backend)-1,
+                   .guard = (fulmen_guard)-1}};
+    uint64_t others = 0;
+    FM_UNROLL for (size_t i = 0; i < FM_COUNT(honoured.words); i++) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)given + i * sizeof word, sizeof word);
+        others |= word & ~honoured.words[i];
+    }
+    return !others;
 }
 
 FM_INLINE bool try_as(double alpha, const fulmen_matrix *a, const fulmen_matrix *b, double beta,
                       const fulmen_matrix *c, const fulmen_options *o, fulmen_type type) {
     if (type == FULMEN_F32) alpha = (float)alpha, beta = (float)beta;
     if (!o) return b && try_plain_b(alpha, a, b, beta, c, 0, type);
-    if (o->size != sizeof *o || (unsigned)o->threads > FULMEN_MAX_THREADS || o->activation ||
-        o->bias || o->kernel || o->parallel_for || o->batch || (o->mc | o->kc | o->nc) ||
-        (unsigned)o->backend > FULMEN_BACKEND_CPU || (unsigned)o->guard > FULMEN_GUARD_OFF ||
-        o->guard_tolerance != 0 || o->profiler || (unsigned)o->precision > FULMEN_PRECISION_INT8)
-        return false;
+    if (!asks_for_nothing_more(o)) return false;
     if (o->packed_b) return !b && try_packed_b(alpha, a, o->packed_b, beta, c, o->threads, type);
     return b && try_plain_b(alpha, a, b, beta, c, o->threads, type);
 }

@@ -1,30 +1,11 @@
 #include "api/run.h"
 
 #include "base/error.h"
-#include "gemm/gemm.h"
-#include "guard/reference.h"
+#include "os/cancel.h"
 #include "profile/profiler.h"
 #include "profile/summary.h"
 
 #include <stdio.h>
-
-void fm_run_on_cpu(const fm_call *call) {
-    fulmen_profiler *profiler = call->profiler;
-    if (profiler) fm_begin_call(profiler);
-    if (call->kernel) {
-        fm_gemm(call);
-    } else {
-        fm_meter *meter = fm_meter_of(profiler, 0);
-        fm_resume(meter);
-        const int64_t start = fm_start(meter);
-        fm_reference_gemm(call);
-        if (meter) fm_add_flat(meter, start, &call->product);
-        fm_idle(meter);
-    }
-    if (!profiler) return;
-    fm_end_call(profiler, call);
-    fm_describe_cpu_run(call, profiler->plan, sizeof profiler->plan);
-}
 
 static void print_call(const fm_call *call, const fulmen_options *options, fulmen_status status,
                        double flops, int64_t nanoseconds) {
@@ -65,7 +46,9 @@ fulmen_status fm_run_call(const fm_call *call, const fulmen_options *options) {
     if (!call->profiler) return run_traced(call, options);
     if (atomic_exchange(&call->profiler->is_busy, true))
         return FM_INVALID("options.profiler is in use by another call; give each thread its own");
+    const int cancel_state = fm_disable_cancel(); /* the trace prints */
     const fulmen_status status = run_traced(call, options);
     call->profiler->is_busy = false;
+    fm_restore_cancel(cancel_state);
     return status;
 }

@@ -32,11 +32,11 @@ fulmen_status fulmen_set_threads(int threads) {
 }
 
 int fulmen_kernel_count(void) {
-    return fm_kernel_count;
+    return fm_named_kernel_count();
 }
 
 fulmen_status fulmen_get_kernel(int index, fulmen_kernel_info *info) {
-    FM_TRY(fm_check_range("index", index, fm_kernel_count - 1));
+    FM_TRY(fm_check_range("index", index, fm_named_kernel_count() - 1));
     const fm_settings *settings = fm_get_settings();
     const fm_kernel *kernel = fm_kernels[index];
     fulmen_kernel_info found = {.name = kernel->name,
@@ -45,8 +45,8 @@ fulmen_status fulmen_get_kernel(int index, fulmen_kernel_info *info) {
                                 .is_default = kernel == settings->kernels[kernel->unit->type],
                                 .mr = fm_main_tiling(kernel)->mr,
                                 .nr = fm_main_tiling(kernel)->nr,
-                                .kc = kernel->kc};
-    fm_default_blocks(kernel, &settings->cpu, kernel->kc, &found.mc, &found.nc);
+                                .kc = kernel->tuning->kc};
+    fm_default_blocks(kernel, &settings->cpu, kernel->tuning->kc, &found.mc, &found.nc);
     return fm_write_struct("info", info, &found, sizeof found);
 }
 

@@ -31,15 +31,6 @@ static void choose_kernels(void) {
                       kernel ? "this CPU cannot run it" : "`fulmen info` lists the kernels");
 }
 
-static void choose_strided_kernels(void) {
-    for (fulmen_type type = FULMEN_F32; type <= FULMEN_F64; type++) {
-        const fm_kernel *kernel = settings.kernels[type];
-        if (kernel->needs_panels) kernel = fm_best_kernel(type, kernel->unit->features);
-        settings.strided_kernels[type] = kernel;
-        settings.blas_units[type] = fm_blas_unit_of(kernel);
-    }
-}
-
 /* The index of the variable's value among `words`, which are separated by commas; else 0. */
 static int choose_word(const char *name, const char *words) {
     const char *value = variable(name);
@@ -68,7 +59,6 @@ static void read_settings(void) {
     settings.cpu = fm_probe_cpu();
     fm_init_threads(&settings.threads);
     choose_kernels();
-    choose_strided_kernels();
     settings.backend = FULMEN_BACKEND_CPU + choose_word("FULMEN_BACKEND", "cpu, wgpu, cuda, auto");
     settings.guard = FULMEN_GUARD_OFF + choose_word("FULMEN_GUARD", "off, fast, full");
     settings.guard_tolerance = choose_tolerance();

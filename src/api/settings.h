@@ -2,7 +2,7 @@
 #ifndef FM_API_SETTINGS_H
 #define FM_API_SETTINGS_H
 
-#include "kernel/blas.h"
+#include "kernel/kernel.h"
 #include "os/cpu.h"
 
 #include <stdatomic.h>
@@ -13,9 +13,6 @@ typedef struct fm_settings {
     fm_cpu cpu;
     atomic_int threads; /* the default team on the pool; api/threads.h keeps it up to date */
     const fm_kernel *kernels[FM_TYPE_COUNT]; /* the defaults, by the type of C */
-    /* For gemv and syrk: the same, or the nearest whose tiles take strides, and their loops. */
-    const fm_kernel *strided_kernels[FULMEN_F64 + 1];
-    const fm_blas_unit *blas_units[FULMEN_F64 + 1];
     fulmen_backend backend;
     fulmen_guard guard;
     double guard_tolerance;

@@ -80,8 +80,8 @@ FM_INLINE int least_ld(int layout, int trans, int rows, int cols) {
 /* op(X) */
 FM_INLINE fm_operand operand(const void *data, fulmen_type type, int layout, int trans, int ld) {
     ptrdiff_t size = fm_size_of(type);
-    return has_dense_rows(layout, trans) ? (fm_operand){(char *)data, ld * size, size, type}
-                                         : (fm_operand){(char *)data, size, ld * size, type};
+    return has_dense_rows(layout, trans) ? (fm_operand){(char *)data, ld * size, size, type, 0}
+                                         : (fm_operand){(char *)data, size, ld * size, type, 0};
 }
 
 #endif

@@ -18,7 +18,7 @@ FM_INLINE bool is_valid(const char *routine, arguments v) {
 FM_INLINE fm_operand row_vector(const void *data, fulmen_type type, int length, int increment) {
     const ptrdiff_t size = fm_size_of(type), step = increment * size;
     char *first = FM_UNLIKELY(step < 0) && data ? (char *)data - (length - 1) * step : (char *)data;
-    return (fm_operand){first, length * size, step, type};
+    return (fm_operand){first, length * size, step, type, 0};
 }
 
 FM_INLINE void gemv(const char *routine, fulmen_type type, arguments v, double alpha, const void *a,

@@ -1,236 +1,203 @@
 #include "gemm/blocks.h"
 
-#include "gemm/diagonal.h"
-#include "gemm/pack.h"
-#include "gemm/sweep.h"
+#include "gemm/direct.h"
+#include "gemm/macro_kernel.h"
 
-fm_seat_layout fm_lay_out_seat(const fm_plan *plan) {
+#include <assert.h>
+
+fm_workspace_layout fm_lay_out_workspace(const fm_plan *plan, const fm_product *body) {
     const fm_blocking *b = &plan->blocking;
-    const int64_t kc = plan->arithmetic.kc;
-    const fulmen_type type = plan->kernel->unit->type;
-    int64_t a_bytes = 0, b_bytes = 0, c_bytes = 0;
-    if (b->a == FM_PACKED) a_bytes = b->mc * fm_a_layout(plan, NULL, kc).row;
+    const int64_t kc = fm_min(plan->summation.kc, body->k);
+    int64_t a_bytes = 0, b_bytes = 0, direct_bytes = 0;
+    if (b->a == FM_PACKED) {
+        const fm_operand block = fm_a_layout(plan, b->mc, kc);
+        a_bytes = fm_packed_bytes_of_a(&block, b->mc);
+    }
     if (b->b == FM_PACKED || b->b == FM_PACKED_ON_USE) {
-        bool is_one_panel = b->b == FM_PACKED_ON_USE && b->holds_b_panel;
-        int64_t cols = is_one_panel ? fm_main_tiling(plan->kernel)->nr : b->nc;
-        b_bytes = cols * fm_b_layout(plan, NULL, kc, cols).col;
+        const int64_t cols = b->b == FM_PACKED_ON_USE && b->by_panels ? plan->nr : b->nc;
+        const fm_operand block = fm_b_layout(plan, kc, cols);
+        b_bytes = fm_packed_bytes_of_b(&block, cols);
     }
-    if (b->buffers_c) c_bytes = b->mc * fm_rows_layout(NULL, type, b->nc).row;
-    fm_seat_layout seat;
-    seat.a_at = fm_align(b_bytes, FM_CACHE_LINE);
-    seat.c_at = seat.a_at + fm_align(a_bytes, FM_CACHE_LINE);
-    seat.bytes = seat.c_at + c_bytes;
-    return seat;
+    const int64_t c_bytes = b->buffers_c ? b->mc * fm_rows_layout(body->c.type, b->nc).row : 0;
+    if (plan->route == FM_DIRECT) {
+        fm_product block = *body;
+        block.k = kc;
+        direct_bytes = fm_direct_bytes(plan->direct, &block);
+    }
+    if (plan->summation.method.tail) {
+        const fm_product tail = fm_tail_after(body, plan->summation.method.tail, plan->tail.form);
+        direct_bytes = fm_max(direct_bytes, fm_direct_bytes(plan->tail, &tail));
+    }
+    fm_workspace_layout layout;
+    layout.a_at = fm_align(b_bytes, FM_CACHE_LINE);
+    layout.c_at = layout.a_at + fm_align(a_bytes, FM_CACHE_LINE);
+    layout.direct_at = layout.c_at + c_bytes;
+    layout.bytes = layout.direct_at + direct_bytes;
+    return layout;
 }
 
-/* Where the loops stand. */
-typedef struct place {
-    const fm_walk *walk;
-    fm_part part; /* it shrinks when some is handed over */
-    char *workspace;
-    fm_lookahead *ahead;
-    fm_meter *meter;
+/* Where the loops stand, in BLIS's names: at row ic, column jc and step pc of the part. */
+typedef struct loops {
+    fm_worker *worker;
+    const fm_part *part;
     int64_t ic, jc, pc;
-    bool a_is_one_block;
-} place;
+} loops;
 
-/* The rows that the block of B at column jc meets. */
-static fm_range rows_for(const place *at, int64_t jc) {
-    const fm_product *p = &at->part.product;
-    const fm_range cols = {jc, fm_min(at->walk->plan.blocking.nc, p->n - jc)};
-    return fm_wanted_rows(at->part.triangle, p->m, cols);
+/* The rows of the part that the block of B at column jc meets. */
+static fm_range rows_meeting(const loops *at, int64_t jc) {
+    const fm_product *p = &at->part->product;
+    return fm_wanted_rows(at->part->wanted, p->m,
+                          fm_range_from(jc, at->worker->plan->blocking.nc, p->n));
 }
 
-static int64_t end_of_rows(const place *at) {
-    const fm_range rows = rows_for(at, at->jc);
-    return rows.first + rows.count;
+/* Notes that the workspace gets this block, and returns whether it has it already. */
+static bool holds(fm_held_block *held, const fm_operand *source, int64_t lines, int64_t k) {
+    const bool is_there = held->source == source->data && held->lines == lines && held->k == k;
+    *held = (fm_held_block){source->data, lines, k};
+    return is_there;
 }
 
-/* Offers the rows from i on and the columns from j on, from step `depth` on, if that is worth a
- * hand-over. Returns whether they are gone. */
-static bool hand_over(const place *at, int64_t i, int64_t j, int64_t depth) {
-    const fm_product *p = &at->part.product;
-    fm_part part = {{p->m - i, p->n - j, p->k - depth, fm_from(&p->a, i, depth),
-                     fm_from(&p->b, depth, j), fm_from(&p->c, i, j), p->alpha, depth ? 1 : p->beta},
-                    fm_epilogue_from(&at->part.epilogue, i, j),
-                    fm_triangle_from(at->part.triangle, i, j)};
-    if (i >= p->m || j >= p->n) return false;
-    if (part.triangle.half) fm_trim_part(&part);
-    return part.product.m && part.product.n &&
-           fm_is_worth_handing_over(&at->walk->plan, &part.product) &&
-           fm_offer_part(at->walk->board, &part);
+static fm_region region_of_a(const loops *at, int64_t i, int64_t depth, int64_t rows, int64_t k) {
+    const fm_worker *w = at->worker;
+    if (w->plan->blocking.a != FM_SHARED)
+        return fm_block_region(&at->part->product.a, i, depth, rows, k);
+    const fm_operand packed = fm_shared_from(w->shared, at->part->first_row + i, depth);
+    return fm_block_region(&packed, 0, 0, rows, k);
 }
 
-/* Hands over about half of what is left. The cut follows tiles and blocks of k, so no bit moves. */
-FM_COLD static void level_load(place *at) {
-    enum { PACKING_AS_ROWS = 16 }; /* whoever takes rows must pack B again */
-    const fm_plan *plan = &at->walk->plan;
-    fm_product *p = &at->part.product;
-    const fm_tiling *t = fm_swept_tiling(plan, p->b.type);
-    const int64_t end = fm_min(at->jc + plan->blocking.nc, p->n), width = end - at->jc;
-    const double steps = (double)fm_min(plan->arithmetic.kc, p->k - at->pc);
-    const double rows_done = (double)at->ic * steps / (double)(p->k - at->pc);
-    if (end < p->n) {
-        double left = (1 - rows_done / (double)p->m) * (double)(p->k - at->pc) / (double)p->k;
-        int64_t half = (p->n - end + (int64_t)(left * (double)width)) / 2;
-        if (at->part.triangle.half) {
-            const fm_triangle rest = fm_mirrored(fm_triangle_from(at->part.triangle, 0, at->jc));
-            half = fm_rows_by_area(rest, p->n - at->jc, p->m, 1, 2, 1).count;
-        }
-        int64_t j = fm_max(end, (p->n - half + t->nr / 2) / t->nr * t->nr);
-        if (hand_over(at, 0, j, 0)) p->n = j;
-    } else if (at->ic == 0 && width > p->m && width > t->nr) {
-        int64_t j = at->jc + fm_round_up(width / 2, t->nr);
-        if (hand_over(at, 0, j, at->pc)) p->n = j;
-    } else {
-        int64_t half = (p->m - (int64_t)rows_done - PACKING_AS_ROWS) / 2;
-        int64_t i = fm_round_up(fm_max(at->ic + 1, p->m - half), t->mr);
-        if (hand_over(at, i, at->jc, at->pc)) p->m = i;
-    }
-}
-
-/* Sets what the block's tiles will prefetch. */
-static void look_ahead(const place *at, fm_block *block) {
-    const fm_product *p = &at->part.product;
-    const fm_plan *plan = &at->walk->plan;
+/* Sets what the block's tiles will prefetch: the blocks that the loops come to next. */
+static void look_ahead(const loops *at, fm_block *block) {
+    const fm_product *p = &at->part->product;
+    const fm_plan *plan = at->worker->plan;
     const fm_blocking *b = &plan->blocking;
-    const int64_t kc = plan->arithmetic.kc;
+    const fm_range rows = rows_meeting(at, at->jc);
+    const int64_t kc = plan->summation.kc;
     int64_t jc = at->jc, pc = at->pc + kc; /* of the next block of B */
     if (pc >= p->k) jc += b->nc, pc = 0;
     const int64_t k = jc < p->n ? fm_min(kc, p->k - pc) : 0;
 
     block->next_a = block->next_b = block->next_c = (fm_region){0};
-    block->rows_to_go = end_of_rows(at) - at->ic;
+    block->rows_to_go = rows.first + rows.count - at->ic;
     const bool goes_down = b->mc < block->rows_to_go;
-    if (goes_down || k) {
-        const int64_t i = goes_down ? at->ic + b->mc : rows_for(at, jc).first;
-        const int64_t rows = fm_min(b->mc, p->m - i);
+    const int64_t i = goes_down ? at->ic + b->mc : k ? rows_meeting(at, jc).first : p->m;
+    if (i < p->m) {
+        const int64_t m = fm_min(b->mc, p->m - i);
         const int64_t j = goes_down ? at->jc : jc, depth = goes_down ? at->pc : pc;
-        if (b->fetches_a)
-            block->next_a = fm_block_region(&p->a, i, depth, rows, fm_min(kc, p->k - depth));
+        if (b->fetches_a) block->next_a = region_of_a(at, i, depth, m, fm_min(kc, p->k - depth));
         if (b->fetches_c && b->buffers_c)
-            block->next_c = fm_block_region(&p->c, i, j, rows, fm_min(b->nc, p->n - j));
+            block->next_c = fm_block_region(&p->c, i, j, m, fm_min(b->nc, p->n - j));
     }
-    if (b->fetches_b && k && at->ic == rows_for(at, at->jc).first) {
-        int64_t nr = fm_swept_tiling(plan, p->b.type)->nr;
-        int64_t n = fm_min(b->holds_b_panel && b->b != FM_PACKED ? nr : b->nc, p->n - jc);
-        block->next_b = at->walk->b_is_packed ? fm_panels_region(&p->b, nr, pc, jc, k, n)
-                                              : fm_block_region(&p->b, pc, jc, k, n);
+    if (b->fetches_b && k && at->ic == rows.first) {
+        const int64_t n = fm_min(b->by_panels && b->b != FM_PACKED ? plan->nr : b->nc, p->n - jc);
+        block->next_b = fm_block_region(&p->b, pc, jc, k, n);
     }
 }
 
-static void copy_c(const place *at, const fm_operand *to, const fm_operand *from,
-                   const fm_product *p) {
-    const int64_t start = fm_start(at->meter);
-    at->walk->plan.kernel->unit->copy(to, from, p->m, p->n);
-    fm_stop_copy(at->meter, FULMEN_PART_COPY_C, start, from, p->m, p->n);
+static fm_operand block_of_a(const loops *at, int64_t m, int64_t k) {
+    fm_worker *w = at->worker;
+    const fm_plan *plan = w->plan;
+    const fm_operand source = fm_from(&at->part->product.a, at->ic, at->pc);
+    if (plan->blocking.a == FM_IN_PLACE) return source;
+    if (plan->blocking.a == FM_SHARED)
+        return fm_use_shared(w->shared, (fm_range){at->part->first_row + at->ic, m}, at->pc,
+                             w->meter);
+    const fm_operand packed = fm_placed(fm_a_layout(plan, m, k), w->workspace + w->layout->a_at);
+    if (holds(&w->held_a, &source, m, k)) return packed;
+    const int64_t start = fm_start(w->meter);
+    const fm_packer *packer = plan->kernel->family->a[plan->summation.method.form];
+    packer->pack(plan->kernel, plan->b_type, &packed, &source, m, k);
+    fm_stop_copy(w->meter, FULMEN_PART_PACK_A, start, &source, m, k);
+    return packed;
 }
 
-/* The panels that are wanted from top to bottom are a block like any other. */
-FM_NOINLINE static void sweep_triangle(const place *at, const fm_block *block) {
-    const fm_plan *plan = &at->walk->plan;
-    const fm_product *p = &block->product;
-    const fm_tiling *tiling = fm_tiling_for(plan, p->b.type);
-    const fm_triangle t = fm_triangle_from(at->part.triangle, at->ic, at->jc);
-    const bool is_lower = t.half == FM_LOWER;
-    const int64_t edge = fm_clamp(is_lower ? t.diagonal + 1 : t.diagonal + p->m - 1, 0, p->n);
-    const int64_t cut = edge == p->n ? edge
-                        : is_lower   ? edge & -tiling->nr
-                                     : fm_min(fm_align(edge, tiling->nr), p->n);
-    fm_block left = *block, right = *block;
-    left.product.n = cut, right.product.n -= cut;
-    right.product.b = fm_from(&p->b, 0, cut), right.product.c = fm_from(&p->c, 0, cut);
-    const fm_block *inside = is_lower ? &left : &right, *crossed = is_lower ? &right : &left;
-    if (inside->product.n) fm_sweep(plan, inside, at->ahead, at->meter);
-    if (crossed->product.n)
-        fm_cover_triangle(plan->kernel, tiling, &crossed->product,
-                          fm_triangle_from(t, 0, is_lower ? cut : 0));
-}
-
-/* The third loop's body. `block` comes with B, and with its sizes. */
-static void run_block(const place *at, fm_block *block) {
-    const fm_plan *plan = &at->walk->plan;
-    const fm_vector_unit *unit = plan->kernel->unit;
-    const fm_product *whole = &at->part.product;
-    fm_product *p = &block->product;
-    fm_operand a = fm_from(&whole->a, at->ic, at->pc), c = fm_from(&whole->c, at->ic, at->jc);
-    p->a = a, p->c = c;
-    if (plan->blocking.a == FM_PACKED) {
-        p->a = fm_a_layout(plan, at->workspace + at->walk->seat.a_at, p->k);
-        const bool is_still_there = at->jc > 0 && at->a_is_one_block;
-        const int64_t start = fm_start(at->meter);
-        if (!is_still_there) {
-            fm_pack_a(plan, &p->a, &a, p->m, p->k);
-            fm_stop_copy(at->meter, FULMEN_PART_PACK_A, start, &a, p->m, p->k);
-        }
-    }
-    if (plan->blocking.buffers_c) {
-        p->c = fm_rows_layout(at->workspace + at->walk->seat.c_at, unit->type, p->n);
-        if (p->beta != 0) copy_c(at, &p->c, &c, p);
-    }
-    bool is_last = at->pc + p->k == whole->k;
-    block->epilogue =
-        is_last ? fm_epilogue_from(&at->part.epilogue, at->ic, at->jc) : (fm_epilogue){0};
-    const int64_t start = fm_start(at->meter);
-    if (at->ahead) look_ahead(at, block);
-    if (at->part.triangle.half)
-        sweep_triangle(at, block);
-    else
-        fm_sweep(plan, block, at->ahead, at->meter);
-    fm_stop_block(at->meter, FULMEN_PART_L2, start, p, p->m, p->n);
-    if (plan->blocking.buffers_c) copy_c(at, &c, &p->c, p);
-}
-
-/* The fourth loop's body: one block of B meets all the rows of A. */
-static void run_block_of_b(place *at) {
-    const fm_plan *plan = &at->walk->plan;
+/* Sets the block's B, and where its tiles are to pack it if they are. They have `rows` in all. */
+static void bring_b(const loops *at, fm_block *block, int64_t rows) {
+    fm_worker *w = at->worker;
+    const fm_plan *plan = w->plan;
     const fm_blocking *b = &plan->blocking;
-    const fm_product *whole = &at->part.product;
-    const int64_t start = fm_start(at->meter);
-    at->ic = 0;
-    if (fm_is_part_wanted(at->walk->board)) level_load(at);
-    at->ic = rows_for(at, at->jc).first;
-    if (at->ic == end_of_rows(at)) return;
+    fm_product *p = &block->product;
+    const fm_operand source = p->b = fm_from(&at->part->product.b, at->pc, at->jc);
+    block->b_copy.data = NULL;
+    if (b->b == FM_SHARED)
+        p->b = fm_use_shared(w->shared, (fm_range){at->part->first_col + at->jc, p->n}, at->pc,
+                             w->meter);
+    if (b->b == FM_SHARED || b->b == FM_IN_PLACE || (b->b == FM_PACKED_ON_USE && rows <= plan->mr))
+        return;
+    const fm_operand packed = fm_placed(fm_b_layout(plan, p->k, p->n), w->workspace);
+    if (b->b == FM_PACKED_ON_USE && b->by_panels) {
+        assert(rows <= b->mc);
+        block->b_copy = packed, block->b_copy.col = 0; /* each panel replaces the last */
+    } else if (holds(&w->held_b, &source, p->n, p->k)) {
+        p->b = packed;
+    } else if (b->b == FM_PACKED_ON_USE) {
+        block->b_copy = packed;
+    } else {
+        const int64_t start = fm_start(w->meter);
+        const fm_packer *packer = plan->kernel->family->b[plan->summation.method.form];
+        packer->pack(plan->kernel, plan->b_type, &packed, &source, p->k, p->n);
+        fm_stop_copy(w->meter, FULMEN_PART_PACK_B, start, &source, p->k, p->n);
+        p->b = packed;
+    }
+}
+
+static void copy_c(const fm_worker *w, const fm_operand *to, const fm_operand *from,
+                   const fm_product *p) {
+    const int64_t start = fm_start(w->meter);
+    w->plan->kernel->unit->copy(to, from, p->m, p->n);
+    fm_stop_copy(w->meter, FULMEN_PART_COPY_C, start, from, p->m, p->n);
+}
+
+/* The third loop's body: one block of A meets the block of B. */
+static void run_block_of_a(const loops *at, fm_block *block) {
+    fm_worker *w = at->worker;
+    const fm_part *part = at->part;
+    const bool buffers_c = w->plan->blocking.buffers_c;
+    fm_product *p = &block->product;
+    const fm_operand c = p->c = fm_from(&part->product.c, at->ic, at->jc);
+    p->a = block_of_a(at, p->m, p->k);
+    if (buffers_c) {
+        p->c = fm_placed(fm_rows_layout(c.type, p->n), w->workspace + w->layout->c_at);
+        if (p->beta != 0) copy_c(w, &p->c, &c, p);
+    }
+    const bool is_last = at->pc + p->k == part->product.k;
+    block->epilogue =
+        is_last ? fm_epilogue_from(&part->epilogue, at->ic, at->jc) : (fm_epilogue){0};
+    block->wanted = fm_triangle_from(part->wanted, at->ic, at->jc);
+    const int64_t start = fm_start(w->meter);
+    if (w->ahead) look_ahead(at, block);
+    fm_run_macro_kernel(w->plan, block, w->ahead, w->meter);
+    fm_stop_block(w->meter, FULMEN_PART_L2, start, p, p->m, p->n);
+    if (buffers_c) copy_c(w, &c, &p->c, p);
+}
+
+/* The fourth loop's body: one block of B, `cols` wide, meets all those rows of A. */
+static void run_block_of_b(loops *at, fm_range rows, int64_t cols) {
+    const fm_worker *w = at->worker;
+    const fm_product *whole = &at->part->product;
+    const int64_t start = fm_start(w->meter), end = rows.first + rows.count;
     fm_block block;
     fm_product *p = &block.product;
-    p->n = fm_min(b->nc, whole->n - at->jc);
-    p->k = fm_min(plan->arithmetic.kc, whole->k - at->pc);
+    p->n = cols, p->k = fm_min(w->plan->summation.kc, whole->k - at->pc);
     p->alpha = whole->alpha, p->beta = at->pc ? 1 : whole->beta;
-    p->b = fm_from(&whole->b, at->pc, at->jc);
-    block.b_is_packed = at->walk->b_is_packed;
-    block.b_copy.data = NULL;
-    if (b->b == FM_PACKED) {
-        fm_operand packed = fm_b_layout(plan, at->workspace, p->k, p->n);
-        fm_pack_b(plan, &packed, &p->b, block.b_is_packed, p->k, p->n);
-        fm_stop_copy(at->meter, FULMEN_PART_PACK_B, start, &p->b, p->k, p->n);
-        p->b = packed, block.b_is_packed = true;
-    } else if (b->b == FM_PACKED_ON_USE && whole->m > fm_main_tiling(plan->kernel)->mr) {
-        block.b_copy = fm_b_layout(plan, at->workspace, p->k, p->n);
-        if (b->holds_b_panel) block.b_copy.col = 0; /* each panel replaces the last */
+    bring_b(at, &block, rows.count);
+    for (at->ic = rows.first; at->ic < end; at->ic += p->m) {
+        p->m = fm_min(w->plan->blocking.mc, end - at->ic);
+        run_block_of_a(at, &block);
+        if (block.b_copy.data) p->b = block.b_copy, block.b_copy.data = NULL;
     }
-    for (;;) {
-        p->m = fm_min(b->mc, end_of_rows(at) - at->ic);
-        run_block(at, &block);
-        if ((at->ic += p->m) == end_of_rows(at)) break;
-        if (block.b_copy.data) p->b = block.b_copy, block.b_is_packed = true;
-        block.b_copy.data = NULL;
-        if (fm_is_part_wanted(at->walk->board)) level_load(at);
-        if (at->ic >= end_of_rows(at)) break;
-    }
-    fm_stop_block(at->meter, FULMEN_PART_L3, start, p, whole->m, p->n);
+    fm_stop_block(w->meter, FULMEN_PART_L3, start, p, rows.count, p->n);
 }
 
-void fm_run_blocks(const fm_walk *walk, const fm_part *part, char *workspace, fm_meter *meter) {
-    const fm_blocking *b = &walk->plan.blocking;
-    fm_lookahead ahead;
-    place at = {walk, *part, workspace, NULL, meter, 0, 0, 0, false};
-    at.a_is_one_block = !part->triangle.half && part->product.m <= b->mc &&
-                        part->product.k <= walk->plan.arithmetic.kc;
-    if (b->fetches_a || b->fetches_b || b->fetches_c) at.ahead = memset(&ahead, 0, sizeof ahead);
-    for (; at.jc < at.part.product.n; at.jc += b->nc) {
+void fm_run_blocks(fm_worker *worker, const fm_part *part, fm_range rows, fm_range cols) {
+    const fm_plan *plan = worker->plan;
+    const int64_t nc = plan->blocking.nc, end = cols.first + cols.count;
+    loops at = {worker, part, 0, 0, 0};
+    for (at.jc = cols.first; at.jc < end; at.jc += nc) {
+        const fm_range wanted = fm_overlap(rows, rows_meeting(&at, at.jc));
+        if (!wanted.count) continue;
         at.pc = 0;
         do /* once even if k is 0, to scale C */
-            run_block_of_b(&at);
-        while ((at.pc += walk->plan.arithmetic.kc) < at.part.product.k);
+            run_block_of_b(&at, wanted, fm_min(nc, end - at.jc));
+        while ((at.pc += plan->summation.kc) < part->product.k);
     }
 }

@@ -1,8 +1,6 @@
 #include "gemm/diagonal.h"
 
-#include "gemm/pack.h"
-#include "gemm/tiles.h"
-#include "kernel/blas.h"
+#include "gemm/cover.h"
 
 #include <stdalign.h>
 
@@ -27,7 +25,7 @@ static void run_tiles(const cover *s, int64_t i, int64_t end, int64_t j, int col
         rows = fm_next_rows(end - i, tallest);
         const int64_t diagonal = fm_triangle_from(s->triangle, i, j).diagonal;
         const char *a = fm_element(&p->a, i, 0);
-        const fm_operand c = {fm_element(&p->c, i, j), p->c.row, p->c.col, p->c.type};
+        const fm_operand c = fm_from(&p->c, i, j);
         if (is_lower ? diagonal >= cols - 1 : diagonal + rows <= 1) {
             tiles[rows - 1](p, a, b, c.data, cols, NULL);
         } else {
@@ -53,30 +51,13 @@ static void cover_panel(const cover *s, int64_t j, int cols) {
     }
 }
 
-void fm_cover_triangle(const fm_kernel *kernel, const fm_tiling *tiling, const fm_product *p,
+void fm_cover_triangle(const fm_kernel *kernel, fm_tile_form form, const fm_product *p,
                        fm_triangle triangle) {
     alignas(FM_CACHE_LINE) char buffer[FM_MAX_TILE_ROWS * TILE_ROW_BYTES];
-    const bool uses_dot = tiling == kernel->dot[p->c.type];
-    cover s = {tiling,   fm_blas_unit_of(kernel)->merge,
-               p,        *p,
-               triangle, uses_dot ? tiling->nr : kernel->unit->lanes};
+    const fm_tiling *tiling = kernel->tilings[form][p->b.type];
+    const int64_t step = form == FM_DOT ? tiling->nr : kernel->unit->lanes;
+    cover s = {tiling, kernel->unit->merge, p, *p, triangle, step};
     s.buffered.c.data = buffer, s.buffered.c.row = TILE_ROW_BYTES, s.buffered.beta = 0;
     for (int64_t j = 0; j < p->n; j += tiling->nr)
         cover_panel(&s, j, (int)fm_min(p->n - j, tiling->nr));
-}
-
-void fm_run_direct_triangle(const fm_kernel *kernel, const fm_product *p, fm_triangle triangle) {
-    alignas(FM_CACHE_LINE) char buffer[FM_DIRECT_BUFFER];
-    const fm_vector_unit *unit = kernel->unit;
-    if (fm_is_b_ready(p)) {
-        fm_cover_triangle(kernel, fm_main_tiling(kernel), p, triangle);
-    } else if (fm_triangle_wants_dots(kernel, p)) {
-        fm_cover_triangle(kernel, kernel->dot[unit->type], p, triangle);
-    } else {
-        fm_product packed = *p;
-        packed.b =
-            (fm_operand){buffer, fm_align(p->n, unit->lanes) * p->c.col, p->c.col, unit->type};
-        unit->copy(&packed.b, &p->b, p->k, p->n);
-        fm_cover_triangle(kernel, fm_main_tiling(kernel), &packed, triangle);
-    }
 }

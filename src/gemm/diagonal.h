@@ -5,11 +5,8 @@
 #include "kernel/kernel.h"
 #include "plan/triangle.h"
 
-/* The tiles can read A and B as they are. */
-void fm_cover_triangle(const fm_kernel *kernel, const fm_tiling *tiling, const fm_product *p,
+/* The tiles of that form, outer or dot, can read A and B as they are. */
+void fm_cover_triangle(const fm_kernel *kernel, fm_tile_form form, const fm_product *p,
                        fm_triangle triangle);
-
-/* Runs a product for which fm_is_direct_triangle holds. */
-void fm_run_direct_triangle(const fm_kernel *kernel, const fm_product *p, fm_triangle triangle);
 
 #endif

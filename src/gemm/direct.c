@@ -1,193 +1,144 @@
 #include "gemm/direct.h"
 
-#include "gemm/gemv.h"
-#include "gemm/pack.h"
-#include "gemm/shallow.h"
+#include "gemm/cover.h"
+#include "gemm/diagonal.h"
 #include "gemm/workspace.h"
 
+#include <assert.h>
 #include <stdalign.h>
 
-enum { SURELY_IN_L1 = 16 << 10, CROWDED_SPAN = 256 << 10 };
+enum { STACK_BYTES = 12 << 10 }; /* larger copies go to a workspace */
 
-/* Strip by strip, so that C is written in order. Returns the columns that it covered. */
-static int64_t cover_by_rows(const fm_tiling *t, const fm_product *p) {
-    const int whole = (int)p->n & -t->nr;
-    const char *a = p->a.data;
-    char *c = p->c.data;
-    for (int64_t left = p->m, rows = 0; left; left -= rows) {
-        a += rows * p->a.row, c += rows * p->c.row;
-        rows = fm_next_rows(left, t->mr);
-        t->full[rows - 1](p, a, p->b.data, c, whole, NULL);
-    }
-    return whole;
+/* Each copy has dense rows, but B's has dense columns for tiles that run along k. */
+FM_INLINE int64_t bytes_of_copy(const fm_product *p, int64_t rows, int64_t cols) {
+    return rows * fm_rows_layout(p->c.type, cols).row;
 }
 
-void fm_cover(const fm_tiling *t, const fm_product *p, bool b_is_packed) {
-    /* With two vectors a row, shallow tiles gain only on a C that is too large to come here. */
-    if (fm_is_shallow(t, p) && t->nr >> t->width_shift > 2) {
-        fm_cover_shallow(t, p, p->m * p->n * fm_size_of(p->c.type) > 2 * (int64_t)SURELY_IN_L1);
-        return;
-    }
-    int64_t j = fm_run_wide_tiles(t, p, b_is_packed);
-    if (!j && t->runs_strips && p->n >= 2 * (int64_t)t->nr &&
-        (p->m <= t->mr || p->k * p->n * fm_size_of(p->b.type) <= SURELY_IN_L1))
-        j = cover_by_rows(t, p);
-    for (; j < p->n; j += t->nr)
-        fm_run_panel(t, p, 0, p->m, j);
+FM_INLINE int64_t bytes_of_copies(fm_direct_plan plan, const fm_product *p) {
+    const int64_t of_b =
+        fm_runs_along_k(plan.form) ? bytes_of_copy(p, p->n, p->k) : bytes_of_copy(p, p->k, p->n);
+    return (plan.packs_a ? bytes_of_copy(p, p->m, p->k) : 0) + (plan.packs_b ? of_b : 0) +
+           (plan.buffers_c ? bytes_of_copy(p, p->m, p->n) : 0);
 }
 
-FM_INLINE void cover(const fm_tiling *t, const fm_product *p, fm_meter *meter) {
-    const int64_t start = fm_start(meter);
-    fm_cover(t, p, false);
-    if (FM_UNLIKELY(meter)) fm_add_flat(meter, start, p);
+int64_t fm_direct_bytes(fm_direct_plan plan, const fm_product *p) {
+    return bytes_of_copies(plan, p);
 }
 
-FM_INLINE void copy(const fm_vector_unit *unit, const fm_operand *to, const fm_operand *from,
+/* Takes room for a copy from the scratch memory. */
+FM_INLINE fm_operand take_rows(char **scratch, const fm_product *p, int64_t rows, int64_t cols) {
+    const fm_operand copy = fm_placed(fm_rows_layout(p->c.type, cols), *scratch);
+    *scratch += rows * copy.row;
+    return copy;
+}
+
+FM_INLINE void copy(const fm_kernel *kernel, const fm_operand *to, const fm_operand *from,
                     int64_t rows, int64_t cols, fm_meter *meter, fulmen_part part) {
     const int64_t start = fm_start(meter);
-    unit->copy(to, from, rows, cols);
+    if (FM_UNLIKELY(from->panel))
+        fm_decode_columns(kernel->unit, to, from, 0, 0, rows, cols);
+    else
+        kernel->unit->copy(to, from, rows, cols);
     fm_stop_copy(meter, part, start, from, rows, cols);
 }
 
-/* For a B that the tiles cannot read as it is. */
-FM_NOINLINE static void pack_and_cover(const fm_kernel *kernel, const fm_product *p, bool uses_dot,
-                                       fm_meter *meter) {
-    alignas(FM_CACHE_LINE) char buffer[FM_DIRECT_BUFFER];
-    const fm_vector_unit *unit = kernel->unit;
-    const ptrdiff_t size = fm_size_of(unit->type);
-    const ptrdiff_t run = fm_align(uses_dot ? p->k : p->n, unit->lanes) * size;
-    fm_product packed = *p;
-    packed.b = (fm_operand){buffer, uses_dot ? size : run, uses_dot ? run : size, unit->type};
-    copy(unit, &packed.b, &p->b, p->k, p->n, meter, FULMEN_PART_PACK_B);
-    cover((uses_dot ? kernel->dot : kernel->outer)[unit->type], &packed, meter);
-}
-
-/* Columns of C as rows of its transpose, where A has dense columns. Outer tiles sum the same. */
-FM_NOINLINE static void cover_transposed(const fm_kernel *kernel, const fm_tiling *t,
-                                         const fm_product *p, fm_meter *meter) {
-    enum { RUN = 1024 + FM_CACHE_LINE, MOST_COLUMNS = 16 };
-    alignas(FM_CACHE_LINE) char buffer[MOST_COLUMNS][RUN];
-    const fm_vector_unit *unit = kernel->unit;
-    const ptrdiff_t size = fm_size_of(unit->type);
-    const fm_product whole = fm_swapped(p);
-    fm_product part = whole;
-    part.c = (fm_operand){buffer[0], RUN, size, unit->type};
-    for (int64_t i = 0; i < whole.m; i += part.m) {
-        part.m = fm_next_rows(whole.m - i, MOST_COLUMNS);
-        part.a.data = fm_element(&whole.a, i, 0);
-        for (int64_t j = 0; j < whole.n; j += part.n) {
-            const fm_operand c = fm_from(&whole.c, i, j);
-            part.n = fm_min(whole.n - j, size == 4 ? 256 : 128);
-            part.b.data = fm_element(&whole.b, 0, j);
-            if (p->beta != 0) copy(unit, &part.c, &c, part.m, part.n, meter, FULMEN_PART_COPY_C);
-            cover(t, &part, meter);
-            copy(unit, &c, &part.c, part.m, part.n, meter, FULMEN_PART_COPY_C);
-        }
-    }
-}
-
-/* None of the columns, those of the last vector, or all. */
-static int64_t columns_to_transpose(const fm_kernel *kernel, const fm_product *p) {
-    if (!fm_fits_outer(kernel, p, p->n)) return p->n;
-    const int shift = fm_main_tiling(kernel)->width_shift;
-    const int64_t rest = p->n & (kernel->unit->lanes - 1);
-    const bool is_worth_weighing = p->m >= 6 && p->m * p->k >= 256 && (rest || !fm_is_b_ready(p));
-    if (!is_worth_weighing) return 0;
-    const int64_t of_all = fm_gain_of_transposing(shift, p, p->n);
-    const int64_t of_rest = rest && rest < p->n ? fm_gain_of_transposing(shift, p, rest) : 0;
-    return of_all > fm_max(of_rest, 0) ? p->n : of_rest > 0 ? rest : 0;
-}
-
-FM_INLINE void run_outer(const fm_kernel *kernel, const fm_product *p, fm_meter *meter) {
-    if (fm_is_b_ready(p))
-        cover(kernel->outer[p->b.type], p, meter);
-    else
-        pack_and_cover(kernel, p, false, meter);
-}
-
-FM_NOINLINE static void run_peeled(const fm_kernel *kernel, const fm_product *p, int64_t peeled,
-                                   bool uses_dot, fm_meter *meter) {
-    fm_product part = *p;
-    part.n -= peeled;
-    if (part.n) run_outer(kernel, &part, meter);
-    part.b = fm_from(&p->b, 0, part.n), part.c = fm_from(&p->c, 0, part.n);
-    part.n = peeled;
-    if (!uses_dot)
-        cover_transposed(kernel, fm_main_tiling(kernel), &part, meter);
-    else if (part.b.type == part.c.type && fm_has_dense_cols(&part.b, part.k))
-        cover(kernel->dot[part.b.type], &part, meter);
-    else
-        pack_and_cover(kernel, &part, true, meter);
-}
-
-/* Outer tiles, and for the last few columns whatever suits them. */
-FM_INLINE void run_by_columns(const fm_kernel *kernel, const fm_product *p, fm_route route,
-                              fm_meter *meter) {
-    const bool uses_dot = route == FM_DIRECT_LAST_DOTS;
-    const int64_t peeled = uses_dot              ? p->n & (kernel->unit->lanes - 1)
-                           : fm_can_transpose(p) ? columns_to_transpose(kernel, p)
-                                                 : 0;
-    if (peeled)
-        run_peeled(kernel, p, peeled, uses_dot, meter);
-    else
-        run_outer(kernel, p, meter);
-}
-
-FM_NOINLINE static void run_row(const fm_kernel *kernel, const fm_product *p, fm_meter *meter) {
+/* `epilogue` may be NULL. */
+FM_INLINE void run_tiles(const fm_kernel *kernel, fm_tile_form form, const fm_product *p,
+                         fm_triangle wanted, const fm_epilogue *epilogue, fm_meter *meter) {
+    assert(fm_reads_a(kernel, form, p) && fm_reads_b(kernel, form, p) && fm_writes_c(form, p));
     const int64_t start = fm_start(meter);
-    fm_run_row_loop(fm_blas_unit_of(kernel), fm_choose_row_loop(kernel->unit, p), p);
-    if (meter) fm_add_flat(meter, start, p);
+    if (wanted.half)
+        fm_cover_triangle(kernel, form, p, wanted);
+    else
+        fm_cover(kernel->tilings[form][p->b.type], p);
+    if (epilogue && fm_has_epilogue(epilogue)) fm_finish(kernel->unit, &p->c, epilogue, p->m, p->n);
+    if (FM_UNLIKELY(meter)) fm_add_flat(meter, start, p);
 }
 
-/* Whether x has short dense rows that are so far apart, by a power of two, that k of them overfill
- * a few sets of the caches. */
-FM_INLINE bool is_crowded(const fm_operand *x, int64_t k, int64_t cols, ptrdiff_t least_period) {
-    const ptrdiff_t period = fm_min(x->row & -x->row, FM_L1_WAY), size = fm_size_of(x->type);
-    return period >= least_period && period * k >= CROWDED_SPAN && period >= 4 * cols * size &&
-           x->col == size;
-}
-
-/* Runs p from a dense copy of B, and of A too if that is transposed. Returns whether it did. */
-FM_NOINLINE static bool run_uncrowded(const fm_kernel *kernel, const fm_product *p, fm_route route,
-                                      fm_meter *meter) {
-    const fm_operand a = fm_transposed(&p->a);
-    if (p->m <= 2 * (int64_t)fm_main_tiling(kernel)->mr || p->b.type != p->c.type ||
-        !is_crowded(&p->b, p->k, p->n, FM_L1_WAY / 4))
-        return false;
-    const bool copies_a =
-        p->n > 2 * (int64_t)kernel->unit->lanes && is_crowded(&a, p->k, p->m, FM_L1_WAY);
-    fm_product dense = *p;
-    fm_operand a_copy = fm_rows_layout(NULL, p->c.type, p->m);
-    dense.b = fm_rows_layout(NULL, p->c.type, p->n);
-    dense.b.data = fm_take_workspace(p->k * (dense.b.row + (copies_a ? a_copy.row : 0)));
-    if (!dense.b.data) return false;
-    copy(kernel->unit, &dense.b, &p->b, p->k, p->n, meter, FULMEN_PART_PACK_B);
-    if (copies_a) {
-        a_copy.data = dense.b.data + p->k * dense.b.row;
-        copy(kernel->unit, &a_copy, &a, p->k, p->m, meter, FULMEN_PART_PACK_A);
-        dense.a = fm_transposed(&a_copy);
+FM_INLINE void run_on_copies(const fm_kernel *kernel, fm_direct_plan plan, const fm_product *given,
+                             fm_triangle wanted, const fm_epilogue *epilogue, char *scratch,
+                             fm_meter *meter) {
+    fm_product p = *given;
+    if (plan.packs_a) {
+        p.a = take_rows(&scratch, &p, p.m, p.k);
+        copy(kernel, &p.a, &given->a, p.m, p.k, meter, FULMEN_PART_PACK_A);
     }
-    run_by_columns(kernel, &dense, route, meter);
-    fm_return_workspace(dense.b.data);
+    if (plan.packs_b && fm_runs_along_k(plan.form)) {
+        const fm_operand columns = take_rows(&scratch, &p, p.n, p.k);
+        p.b = fm_transposed(&columns);
+    } else if (plan.packs_b) {
+        p.b = take_rows(&scratch, &p, p.k, p.n);
+    }
+    if (plan.packs_b) copy(kernel, &p.b, &given->b, p.k, p.n, meter, FULMEN_PART_PACK_B);
+    if (plan.buffers_c) {
+        p.c = take_rows(&scratch, &p, p.m, p.n);
+        if (p.beta != 0) copy(kernel, &p.c, &given->c, p.m, p.n, meter, FULMEN_PART_COPY_C);
+    }
+    run_tiles(kernel, plan.form, &p, wanted, epilogue, meter);
+    if (plan.buffers_c) copy(kernel, &given->c, &p.c, p.m, p.n, meter, FULMEN_PART_COPY_C);
+}
+
+FM_INLINE bool has_copies(fm_direct_plan plan) {
+    return plan.packs_a || plan.packs_b || plan.buffers_c;
+}
+
+void fm_run_direct(const fm_kernel *kernel, fm_direct_plan plan, const fm_part *part, char *scratch,
+                   fm_meter *meter) {
+    const fm_product *p = &part->product;
+    const int64_t start = fm_start(meter);
+    if (has_copies(plan))
+        run_on_copies(kernel, plan, p, part->wanted, &part->epilogue, scratch, meter);
+    else
+        run_tiles(kernel, plan.form, p, part->wanted, &part->epilogue, meter);
+    fm_stop_block(meter, FULMEN_PART_L3, start, p, p->m, p->n);
+}
+
+/* Runs p and then the tail, if there is one. It is not inlined, so that only the calls that copy
+ * have its buffer on their stack. Returns false, with C untouched, if it cannot get memory. */
+FM_NOINLINE static bool run_with_scratch(const fm_kernel *kernel, fm_direct_plan plan,
+                                         const fm_product *p, fm_half half, const fm_product *tail,
+                                         fm_direct_plan of_tail) {
+    alignas(FM_CACHE_LINE) char on_stack[STACK_BYTES];
+    const int64_t bytes =
+        fm_max(bytes_of_copies(plan, p), tail ? bytes_of_copies(of_tail, tail) : 0);
+    char *scratch = bytes <= STACK_BYTES ? on_stack : fm_take_workspace(bytes);
+    if (!scratch) return false;
+    run_on_copies(kernel, plan, p, (fm_triangle){half, 0}, NULL, scratch, NULL);
+    if (tail) run_on_copies(kernel, of_tail, tail, (fm_triangle){0}, NULL, scratch, NULL);
+    if (scratch != on_stack) fm_return_workspace(scratch);
     return true;
 }
 
-void fm_run_direct(const fm_kernel *kernel, const fm_product *p, fm_route route, fm_meter *meter) {
-    if (route == FM_DIRECT_ROW)
-        run_row(kernel, p, meter);
-    else if (route == FM_DIRECT_PAIRED_COLUMNS)
-        cover_transposed(kernel, kernel->paired, p, meter);
-    else if (route == FM_DIRECT_DOT || route == FM_DIRECT_PAIRED)
-        cover(route == FM_DIRECT_DOT ? kernel->dot[p->b.type] : kernel->paired, p, meter);
-    else if (FM_LIKELY(p->b.row % (FM_L1_WAY / 4)) || !run_uncrowded(kernel, p, route, meter))
-        run_by_columns(kernel, p, route, meter);
+FM_INLINE bool run_alone(const fm_kernel *kernel, fm_tile_form form, const fm_product *p,
+                         fm_half half) {
+    const fm_direct_plan plan = fm_plan_direct(kernel, form, p);
+    if (has_copies(plan)) return run_with_scratch(kernel, plan, p, half, NULL, plan);
+    run_tiles(kernel, form, p, (fm_triangle){half, 0}, NULL, NULL);
+    return true;
 }
 
-bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, int threads) {
+FM_NOINLINE static bool run_with_tail(const fm_kernel *kernel, const fm_product *p, int cols) {
+    fm_product body = *p;
+    body.n -= cols;
+    const fm_tile_form form = fm_tail_form(p);
+    const fm_product tail = fm_tail_after(&body, cols, form);
+    return run_with_scratch(kernel, fm_plan_direct(kernel, FM_OUTER, &body), &body, FM_BOTH_HALVES,
+                            &tail, fm_plan_direct(kernel, form, &tail));
+}
+
+bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, fm_half half, int threads) {
+    assert(p->m > 0 && p->n > 0 && p->k > 0 && p->alpha != 0 && p->a.type == p->c.type);
+    if (!fm_is_small(p) || !fm_takes_strides(kernel) || (threads > 1 && !fm_runs_alone(p, half)))
+        return false;
+    const fm_method method = fm_choose_method(kernel, p, half);
     fm_product swapped;
-    if (fm_is_direct_swapped(p)) swapped = fm_swapped(p), p = &swapped;
-    const fm_route route = fm_direct_route(kernel, p);
-    if (route == FM_NOT_DIRECT || (threads > 1 && !fm_runs_alone(p))) return false;
-    fm_run_direct(kernel, p, route, NULL);
-    return true;
+    if (method.is_swapped) swapped = fm_swapped(p), p = &swapped;
+    if (fm_is_row_form(method.form) && p->n * p->k * fm_size_of(p->c.type) > FM_CHUNKED_ROW_BYTES)
+        return false;
+    return method.tail ? run_with_tail(kernel, p, method.tail)
+                       : run_alone(kernel, method.form, p, half);
+}
+
+bool fm_run_strided_row(const fm_kernel *kernel, fm_tile_form form, const fm_product *p) {
+    return run_alone(kernel, form, p, FM_BOTH_HALVES);
 }

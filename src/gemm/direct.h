@@ -1,17 +1,37 @@
-/* Runs the products that plan/direct.h picks: no plan, no workspace, no threads. */
+/* The direct route: at most one copy of each operand, and then the tiles. */
 #ifndef FM_GEMM_DIRECT_H
 #define FM_GEMM_DIRECT_H
 
-#include "gemm/tiles.h"
+#include "gemm/part.h"
 #include "profile/profiler.h"
 
-/* Covers C with tiles that can read A and B as they are. */
-void fm_cover(const fm_tiling *tiling, const fm_product *p, bool b_is_packed);
+/* The memory that fm_run_direct needs for p, or for any part of it. */
+int64_t fm_direct_bytes(fm_direct_plan plan, const fm_product *p);
 
-/* Runs a product that is direct as it stands. */
-void fm_run_direct(const fm_kernel *kernel, const fm_product *p, fm_route route, fm_meter *meter);
+/* Runs an oriented part as one block of k. */
+void fm_run_direct(const fm_kernel *kernel, fm_direct_plan plan, const fm_part *part, char *scratch,
+                   fm_meter *meter);
 
-/* Runs p, whose sizes are positive, if it is direct and `threads` would not be of use. */
-bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, int threads);
+/* The way in for calls with no options, which skips fm_make_plan and gives the same bits. It runs p
+ * if that is direct and `threads` would not be of use, and returns whether it did. The sizes are
+ * positive, alpha is not 0, and k is one block. A has C's type, and so has B unless it is
+ * prepacked.
+ */
+bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, fm_half half, int threads);
+
+/* For fm_try_direct_row: the row has a stride. */
+bool fm_run_strided_row(const fm_kernel *kernel, fm_tile_form form, const fm_product *p);
+
+/* fm_try_direct for gemv: one row, against a B with a unit stride. */
+FM_INLINE bool fm_try_direct_row(const fm_kernel *kernel, const fm_product *p, int threads) {
+    const ptrdiff_t size = fm_size_of(p->c.type);
+    if (p->n * p->k * size > FM_DOTTED_BYTES &&
+        (threads > 1 || p->n * p->k * size > FM_CHUNKED_ROW_BYTES || p->k * size > FM_DOTTED_BYTES))
+        return false;
+    const fm_tile_form form = fm_row_form(kernel, p);
+    if (FM_UNLIKELY(p->a.col != size)) return fm_run_strided_row(kernel, form, p);
+    kernel->tilings[form][p->c.type]->row(p);
+    return true;
+}
 
 #endif

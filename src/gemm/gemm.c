@@ -1,205 +1,174 @@
 #include "gemm/gemm.h"
 
-#include "gemm/gemv.h"
-#include "gemm/pack.h"
-#include "gemm/share.h"
+#include "gemm/schedule.h"
 #include "gemm/workspace.h"
 #include "guard/reference.h"
 
 #include <stdalign.h>
 
 enum {
-    SPARE_BYTES = 20 << 10, /* of stack, for when there is no memory */
-    LARGEST_GEMV = 1 << 18, /* elements of B; beyond, threads should level their load */
+    SPARE_BYTES = 8 << 10, /* of stack, for when there is no memory */
     PAGE = 4096
 };
 
-static fm_call swapped_call(const fm_call *call) {
-    fm_call swapped = *call;
-    swapped.product = fm_swapped(&call->product);
-    swapped.epilogue.bias = fm_transposed(&call->epilogue.bias);
-    swapped.batch.a = call->batch.b, swapped.batch.b = call->batch.a;
-    return swapped;
+/* The loops over slabs, for one product. `memory` is for the operand that the threads share. */
+static void run_slabs(fm_job *job, const fm_part *item, const fm_team *team, char *memory) {
+    const fm_plan *plan = &job->plan;
+    const fm_slab *size = &plan->slab;
+    const fm_part whole = *item;
+    const fm_product *p = &whole.product;
+    const bool shares = plan->blocking.a == FM_SHARED || plan->blocking.b == FM_SHARED;
+    fm_shared shared;
+    for (int64_t j = 0; j < p->n; j += size->n) {
+        for (int64_t i = 0; i < p->m; i += size->m) {
+            for (int64_t depth = 0; depth < p->k; depth += size->k) {
+                job->slab = whole;
+                fm_keep_cols(&job->slab, fm_range_from(j, size->n, p->n));
+                fm_keep_rows(&job->slab, fm_range_from(i, size->m, p->m));
+                fm_keep_steps(&job->slab, fm_range_from(depth, size->k, p->k));
+                job->slab.first_row = job->slab.first_col = 0;
+                if (shares)
+                    shared = fm_share(plan, &job->slab.product, memory), job->shared = &shared;
+                fm_run_job(job, team);
+            }
+        }
+    }
+    job->shared = NULL;
 }
 
-/* One thread, and blocks of one tile, as deep as fits on the stack. */
-FM_NOINLINE FM_COLD static void run_without_memory(fm_job *job) {
-    alignas(FM_CACHE_LINE) char spare[SPARE_BYTES];
-    fm_plan *plan = &job->walk.plan;
-    fm_blocking *b = &plan->blocking;
-    plan->arithmetic.uses_row_loop = false; /* it would need too much more of the stack */
-    b->buffers_c = !fm_has_dense_rows(&job->product.c, job->product.n);
-    if (b->b == FM_SHARED) b->b = FM_PACKED;
-    bool is_readable = job->walk.b_is_packed && fm_tiling_for(plan, job->product.b.type);
-    if (b->b == FM_PACKED_ON_USE || is_readable) b->b = FM_IN_PLACE;
-    const fm_tiling *t = fm_swept_tiling(plan, job->product.b.type);
-    b->mc = t->mr, b->nc = t->nr;
-    plan->split = (fm_split){.threads = 1, .batch_parts = 1, .row_parts = 1, .col_parts = 1};
-    plan->arithmetic.k_chunks = 1, plan->arithmetic.chunk_k = job->product.k;
-    while ((job->walk.seat = fm_lay_out_seat(plan)).bytes > SPARE_BYTES)
-        plan->arithmetic.kc /= 2;
-    job->team.threads = 1;
-    job->seats = spare;
-    fm_run_job(job);
-    job->seats = NULL;
-}
-
-static ptrdiff_t chunk_bytes(const fm_product *p) {
-    return p->m * fm_rows_layout(NULL, p->c.type, p->n).row;
-}
-
-/* Each chunk of k gets a C of its own. Adding them is a batch of products too: for each row of C,
+/* Each chunk of k gets a C of its own in `memory`. Adding them is a product too: for each row of C,
  * a row of ones times that row of every chunk. */
-static void run_in_chunks(const fm_job *job, char *partials) {
-    const fm_product *p = &job->product;
-    fm_job chunks = *job;
-    chunks.product.c = fm_rows_layout(partials, p->c.type, p->n);
-    chunks.product.alpha = 1, chunks.product.beta = 0;
-    chunks.epilogue = (fm_epilogue){0};
-    chunks.chunk_c = chunk_bytes(p);
-    chunks.walk.plan.blocking.buffers_c = false;
-    fm_run_job(&chunks);
+static void run_chunks(fm_job *job, const fm_part *item, const fm_team *team, char *memory) {
+    const fm_plan *plan = &job->plan;
+    const fm_kernel *kernel = plan->kernel;
+    fm_part whole = *item;
+    fm_product *p = &whole.product;
+    p->n += plan->summation.method.tail;
+    fm_operand chunks = fm_placed(fm_rows_layout(p->c.type, p->n), memory);
+    job->slab = *item;
+    job->slab.product.c = chunks, job->slab.product.alpha = 1;
+    job->slab.epilogue = (fm_epilogue){0};
+    fm_run_job(job, team);
 
-    fm_walk walk = job->walk;
-    fm_plan *plan = &walk.plan;
-    int64_t count = plan->arithmetic.k_chunks;
-    plan->arithmetic = (fm_arithmetic){.kc = count};
-    plan->blocking =
-        (fm_blocking){.mc = 1, .nc = plan->blocking.nc, .buffers_c = plan->blocking.buffers_c};
     fm_meter *meter = fm_meter_of(job->profiler, 0);
     fm_resume(meter);
-    const int64_t start = fm_start(meter);
+    const int64_t start = fm_start(meter), count = plan->summation.k_chunks;
+    const fm_operand ones = {(char *)kernel->family->one, 0, 0, p->c.type, 0};
     for (int64_t i = 0; i < p->m; i++) {
-        const fm_range cols = fm_wanted_cols((fm_triangle){job->half, 0}, (fm_range){i, 1}, p->n);
-        fm_operand rows = fm_from(&chunks.product.c, i, cols.first);
-        rows.row = chunks.chunk_c;
-        fm_part sum = {.product = {1, cols.count, count, fm_ones(p->c.type), rows,
-                                   fm_from(&p->c, i, cols.first), p->alpha, p->beta},
-                       .epilogue = fm_epilogue_from(&job->epilogue, i, cols.first)};
-        fm_run_blocks(&walk, &sum, job->seats, NULL);
+        const fm_range cols = fm_wanted_cols(whole.wanted, (fm_range){i, 1}, p->n);
+        fm_product sum = {1,
+                          cols.count,
+                          count,
+                          ones,
+                          fm_from(&chunks, i, cols.first),
+                          fm_from(&p->c, i, cols.first),
+                          p->alpha,
+                          p->beta};
+        sum.b.row = job->chunk_c;
+        kernel->tilings[FM_WIDE_SUMS][p->c.type]->row(&sum);
     }
+    if (fm_has_epilogue(&whole.epilogue))
+        fm_finish(kernel->unit, &p->c, &whole.epilogue, p->m, p->n);
     fm_stop_copy(meter, FULMEN_PART_COPY_C, start, &p->c, count * p->m, p->n);
     fm_idle(meter);
 }
 
-static int64_t start_planning(fm_meter *meter) {
-    fm_resume(meter);
-    return fm_start(meter);
+/* Fills in the rest of a job that has its plan. */
+static void set_up(fm_job *job, const fm_call *call) {
+    const fm_method method = job->plan.summation.method;
+    job->slab =
+        (fm_part){fm_oriented(&call->product, &job->plan), call->epilogue, {call->half, 0}, 0, 0};
+    job->batch = call->batch;
+    if (method.is_swapped) {
+        job->slab.epilogue.bias = fm_transposed(&call->epilogue.bias);
+        job->batch.a = call->batch.b, job->batch.b = call->batch.a;
+    }
+    job->slab.product.n -= method.tail;
+    job->layout = fm_lay_out_workspace(&job->plan, &job->slab.product);
+    job->shared = NULL, job->profiler = call->profiler;
 }
 
-static void stop_planning(fm_meter *meter, int64_t start) {
-    if (meter) fm_add_span(meter, FULMEN_PART_PLAN, start, 0, 0);
-    fm_idle(meter);
+/* One thread, and blocks of one outer tile, as deep as fits on the stack. */
+FM_NOINLINE FM_COLD static void run_without_memory(fm_job *job, const fm_call *call) {
+    alignas(FM_CACHE_LINE) char spare[SPARE_BYTES];
+    fm_make_frugal_plan(call, &job->plan);
+    for (set_up(job, call); job->layout.bytes > SPARE_BYTES; set_up(job, call))
+        job->plan.summation.kc /= 2;
+    job->workspaces = spare;
+    fm_run_job(job, &(fm_team){.threads = 1});
+    job->workspaces = NULL;
 }
 
-/* `call` is oriented as the plan says, and has no columns to peel. */
-static void run_oriented(const fm_call *call, const fm_plan *plan) {
-    fm_job job = {{*plan, fm_lay_out_seat(plan), call->b_panel != 0, NULL},
-                  call->product,
-                  call->epilogue,
-                  call->batch,
-                  call->team,
-                  NULL,
-                  0,
-                  call->profiler,
-                  call->half};
-    if (call->profiler) fm_enlist_threads(call->profiler, plan->split.threads);
-    job.team.threads = plan->split.threads, job.team.is_brief = plan->split.is_brief;
-    bool shares = plan->blocking.b == FM_SHARED;
-    int64_t chunks = plan->arithmetic.k_chunks;
-    int64_t common_bytes = shares       ? fm_slab_bytes(&job)
-                           : chunks > 1 ? chunks * chunk_bytes(&job.product)
-                                        : 0;
-    if (!job.walk.seat.bytes && !common_bytes) {
-        fm_run_job(&job);
-        return;
+/* Chunks and slabs take the products of a batch one at a time. */
+static void run_by_products(fm_job *job, const fm_team *team, char *common) {
+    const int64_t count = job->batch.count;
+    fm_part item = job->slab;
+    job->batch.count = 1;
+    for (int64_t i = 0; i < count; i++) {
+        if (i) item.product = fm_batch_item(&item.product, &job->batch, 1);
+        (job->plan.summation.k_chunks > 1 ? run_chunks : run_slabs)(job, &item, team, common);
     }
-    if (job.team.threads > 1) job.walk.seat.bytes = fm_align(job.walk.seat.bytes, PAGE) + PAGE;
-    int64_t seats_bytes = job.team.threads * job.walk.seat.bytes;
-    fm_meter *meter = fm_meter_of(call->profiler, 0);
-    const int64_t start = start_planning(meter);
-    job.seats = fm_take_workspace(seats_bytes + common_bytes);
-    stop_planning(meter, start);
-    if (!job.seats) {
-        if (fm_is_quantized(call->product.b.type)) /* no tile of a whole block fits on the stack */
-            fm_reference_gemm(call);
-        else
-            run_without_memory(&job);
-        return;
-    }
-    if (!common_bytes) fm_run_job(&job);
-    job.batch.count = 1;
-    for (int64_t i = 0; common_bytes && i < call->batch.count; i++) {
-        job.product = fm_batch_item(&call->product, &call->batch, i);
-        if (shares)
-            fm_run_sharing(&job, job.seats + seats_bytes);
-        else
-            run_in_chunks(&job, job.seats + seats_bytes);
-    }
-    fm_return_workspace(job.seats);
-}
-
-static void run_plan(const fm_call *call, const fm_plan *plan) {
-    if (!plan->arithmetic.is_swapped && !plan->arithmetic.peeled) {
-        run_oriented(call, plan);
-        return;
-    }
-    fm_call part = plan->arithmetic.is_swapped ? swapped_call(call) : *call;
-    fm_product *p = &part.product;
-    p->n -= plan->arithmetic.peeled;
-    run_oriented(&part, plan);
-    if (!plan->arithmetic.peeled) return;
-    p->b = fm_from(&p->b, 0, p->n), p->c = fm_from(&p->c, 0, p->n);
-    part.epilogue = fm_epilogue_from(&part.epilogue, 0, p->n);
-    p->n = plan->arithmetic.peeled;
-    fm_gemm(&part);
 }
 
 static void plan_and_run(const fm_call *call) {
     fm_meter *meter = fm_meter_of(call->profiler, 0);
-    const int64_t start = start_planning(meter);
-    fm_plan plan;
-    fm_make_plan(call, &plan);
-    stop_planning(meter, start);
-    run_plan(call, &plan);
+    fm_resume(meter);
+    const int64_t start = fm_start(meter);
+    fm_job job;
+    const fm_plan *plan = &job.plan;
+    const fm_product *body = &job.slab.product;
+    fm_make_plan(call, &job.plan);
+    set_up(&job, call);
+    fm_team team = call->team;
+    team.threads = plan->split.threads, team.is_brief = plan->split.is_brief;
+    if (call->profiler) fm_enlist_threads(call->profiler, team.threads);
+
+    /* A page between the threads' workspaces keeps each one's prefetchers out of the next. */
+    if (team.threads > 1 && job.layout.bytes)
+        job.layout.bytes = fm_align(job.layout.bytes, PAGE) + PAGE;
+    const int64_t chunks = plan->summation.k_chunks;
+    job.chunk_c = body->m * fm_rows_layout(body->c.type, body->n + plan->summation.method.tail).row;
+    const int64_t own_bytes = fm_align(team.threads * job.layout.bytes, FM_CACHE_LINE);
+    const int64_t common_bytes = chunks > 1 ? chunks * job.chunk_c : fm_shared_bytes(plan);
+    char *memory = job.workspaces =
+        own_bytes || common_bytes ? fm_take_workspace(own_bytes + common_bytes) : NULL;
+    if (meter) fm_add_span(meter, FULMEN_PART_PLAN, start, 0, 0);
+    fm_idle(meter);
+
+    if (!memory && (own_bytes || common_bytes)) {
+        if (fm_is_quantized(body->b.type)) /* no tile of a whole block fits on the stack */
+            fm_reference_gemm(call);
+        else
+            run_without_memory(&job, call);
+    } else {
+        /* Helpers get a copy. They still hold its cache lines from the last call, and planning in
+         * place would wait for those one at a time. */
+        fm_job copy, *running = team.threads > 1 ? memcpy(&copy, &job, sizeof job) : &job;
+        if (common_bytes || fm_has_slabs(plan, body))
+            run_by_products(running, &team, memory ? memory + own_bytes : NULL);
+        else
+            fm_run_job(running, &team);
+    }
+    if (memory) fm_return_workspace(memory);
 }
 
 /* C = beta·C, and the epilogue, as a product of no steps that has nothing to read. */
-static void scale(const fm_call *call) {
+FM_NOINLINE static void scale(const fm_call *call) {
     if (call->product.beta == 1 && !fm_has_epilogue(&call->epilogue)) return;
     fm_call empty = *call;
     fm_product *p = &empty.product;
+    const ptrdiff_t size = fm_size_of(p->c.type);
     p->k = 0;
-    p->a = p->b = (fm_operand){p->c.data, 0, 0, p->c.type};
+    p->a = p->b = (fm_operand){p->c.data, size, size, p->c.type, 0};
     p->alpha = p->beta == 0 ? 1 : -1; /* adding -0 changes nothing, not even the sign of a zero */
-    empty.batch.a = empty.batch.b = empty.b_panel = 0;
-    empty.int8 = NULL;
+    empty.batch.a = empty.batch.b = 0;
+    empty.kernel = call->kernel->unit->kernel, empty.is_gemv = false;
     plan_and_run(&empty);
-}
-
-/* Walking blocks would be a fifth of the time of one row against a B that fits in L2. Gemv has the
- * same loops and chunks, so where nothing needs a copy or a meter, it gives the same bits. */
-static bool try_as_gemv(const fm_call *call) {
-    const fm_product *given = &call->product;
-    if ((given->m > 1 && given->n > 1) || given->a.type != given->b.type || call->batch.count > 1 ||
-        call->profiler || call->team.host_for || fm_has_epilogue(&call->epilogue) ||
-        (float)(given->m * given->n) * (float)given->k > LARGEST_GEMV)
-        return false;
-    fm_arithmetic a;
-    fm_choose_arithmetic(call, &a);
-    if (!a.uses_row_loop || a.direct || a.kc < a.chunk_k) return false;
-    const fm_product p = a.is_swapped ? fm_swapped(given) : *given;
-    const ptrdiff_t size = fm_size_of(p.c.type);
-    if (p.c.col != size || (a.uses_dot && p.a.col != size)) return false;
-    fm_gemv(fm_blas_unit_of(call->kernel), &p, call->team.threads);
-    return true;
 }
 
 void fm_gemm(const fm_call *call) {
     if (call->product.k == 0 || call->product.alpha == 0)
         scale(call);
-    else if (call->is_gemv)
-        fm_gemv(fm_blas_unit_of(call->kernel), &call->product, call->team.threads);
-    else if (!try_as_gemv(call))
+    else
         plan_and_run(call);
 }

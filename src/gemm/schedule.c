@@ -1,114 +1,156 @@
 #include "gemm/schedule.h"
 
-#include "gemm/diagonal.h"
 #include "gemm/direct.h"
+#include "gemm/stealing.h"
 
-fm_range fm_even_part(int64_t size, int64_t unit, int64_t parts, int64_t index) {
+/* Range `index` of `parts` nearly equal ones, each a whole number of units; it may be empty. */
+static fm_range even_range(int64_t size, int64_t unit, int64_t parts, int64_t index) {
     if (parts == 1) return (fm_range){0, size};
-    int64_t units = fm_ceil_div(size, unit), each = units / parts, longer = units % parts;
-    int64_t first = fm_min((index * each + fm_min(index, longer)) * unit, size);
-    return (fm_range){first, fm_min((each + (index < longer)) * unit, size - first)};
+    const int64_t units = fm_ceil_div(size, unit), each = units / parts, longer = units % parts;
+    const int64_t first = fm_min((index * each + fm_min(index, longer)) * unit, size);
+    return fm_range_from(first, (each + (index < longer)) * unit, size);
 }
 
 /* Splits off the fastest-varying digit of a task's index. */
 static int64_t next_digit(int64_t *index, int64_t base) {
     if (base == 1) return 0;
-    int64_t digit = *index % base;
+    const int64_t digit = *index % base;
     *index /= base;
     return digit;
 }
 
-static void run_part(const fm_job *job, const fm_part *part, int seat) {
-    const fm_plan *plan = &job->walk.plan;
-    const fm_product *p = &part->product;
-    fm_meter *meter = fm_meter_of(job->profiler, seat);
-    fm_resume(meter);
-    if (plan->arithmetic.direct && job->half) {
-        fm_run_direct_triangle(plan->kernel, p, part->triangle);
-    } else if (plan->arithmetic.direct) {
-        const int64_t start = fm_start(meter);
-        fm_run_direct(plan->kernel, p, plan->arithmetic.direct, meter);
-        if (fm_has_epilogue(&part->epilogue)) {
-            const int64_t finishing = fm_start(meter);
-            plan->kernel->unit->finish(&p->c, &part->epilogue, p->m, p->n);
-            fm_stop_block(meter, FULMEN_PART_L2, finishing, p, 0, 0);
-        }
-        fm_stop_block(meter, FULMEN_PART_L3, start, p, p->m, p->n);
-    } else {
-        char *workspace = job->seats ? job->seats + seat * job->walk.seat.bytes : NULL;
-        fm_run_blocks(&job->walk, part, workspace, meter);
-    }
-    fm_idle(meter);
-}
-
-/* Cuts C into columns, and those into rows: evenly, or by area if it is a triangle. */
-static void find_cell(const fm_job *job, int64_t cell, fm_range *rows, fm_range *cols) {
-    const fm_plan *plan = &job->walk.plan;
+/* Cuts C into columns, and those into rows: evenly, or by area if only a triangle is wanted. */
+static void keep_cell(const fm_plan *plan, fm_part *part, int64_t row, int64_t col) {
     const fm_split *s = &plan->split;
-    const fm_product *p = &job->product;
-    const fm_tiling *t = fm_swept_tiling(plan, p->b.type);
-    const int64_t row = next_digit(&cell, s->row_parts);
-    if (!job->half) {
-        *rows = fm_even_part(p->m, t->mr, s->row_parts, row);
-        *cols = fm_even_part(p->n, t->nr, s->col_parts, cell);
+    const fm_product *p = &part->product;
+    if (!part->wanted.half) {
+        fm_keep_cols(part, even_range(p->n, plan->nr, s->col_parts, col));
+        fm_keep_rows(part, even_range(p->m, plan->mr, s->row_parts, row));
         return;
     }
-    const fm_triangle whole = {job->half, 0};
-    const int64_t unit = plan->arithmetic.uses_dot ? t->nr : plan->kernel->unit->lanes;
-    *cols = fm_rows_by_area(fm_mirrored(whole), p->n, p->m, unit, s->col_parts, cell);
-    *rows = fm_rows_by_area(fm_triangle_from(whole, 0, cols->first), p->m, cols->count, 4,
-                            s->row_parts, row);
+    const int64_t unit = fm_min(plan->nr, plan->kernel->unit->lanes);
+    fm_keep_cols(part, fm_wanted_cols(part->wanted, (fm_range){0, p->m}, p->n));
+    fm_keep_cols(part,
+                 fm_rows_by_area(fm_mirrored(part->wanted), p->n, p->m, unit, s->col_parts, col));
+    fm_keep_rows(part, fm_rows_by_area(part->wanted, p->m, p->n, 4, s->row_parts, row));
+    fm_keep_rows(part, fm_wanted_rows(part->wanted, p->m, (fm_range){0, p->n}));
+    fm_keep_cols(part, fm_wanted_cols(part->wanted, (fm_range){0, p->m}, p->n));
 }
 
-static void run_task(const void *argument, int64_t index, int seat) {
-    const fm_job *job = argument;
-    const fm_plan *plan = &job->walk.plan;
-    const fm_split *split = &plan->split;
-    const fm_product *whole = &job->product;
-    fm_range rows, cols;
-    find_cell(job, next_digit(&index, split->row_parts * split->col_parts), &rows, &cols);
-    int64_t chunk = next_digit(&index, plan->arithmetic.k_chunks);
-    fm_range items = fm_even_part(job->batch.count, 1, split->batch_parts, index);
-    if (!rows.count || !cols.count) return;
-
-    int64_t depth = chunk * plan->arithmetic.chunk_k;
-    fm_product first = {rows.count,
-                        cols.count,
-                        fm_min(plan->arithmetic.chunk_k, whole->k - depth),
-                        fm_from(&whole->a, rows.first, depth),
-                        fm_from(&whole->b, depth, cols.first),
-                        fm_from(&whole->c, rows.first, cols.first),
-                        whole->alpha,
-                        whole->beta};
-    first.c.data += chunk * job->chunk_c;
-    fm_part part = {.epilogue = fm_epilogue_from(&job->epilogue, rows.first, cols.first),
-                    .triangle = {job->half, rows.first - cols.first}};
-    if (job->walk.board) fm_begin_part(job->walk.board);
-    for (int64_t i = items.first; i < items.first + items.count; i++) {
-        part.product = fm_batch_item(&first, &job->batch, i);
-        if (job->half) fm_trim_part(&part);
-        if (part.product.m && part.product.n) run_part(job, &part, seat);
+/* A tail, or one row against a long k, may take several blocks of k. */
+static void run_directly(const fm_worker *w, fm_direct_plan direct, const fm_part *part) {
+    const fm_plan *plan = w->plan;
+    const int64_t kc = plan->summation.kc, k = part->product.k;
+    char *scratch = w->workspace ? w->workspace + w->layout->direct_at : NULL;
+    if (k <= kc) {
+        fm_run_direct(plan->kernel, direct, part, scratch, w->meter);
+        return;
     }
-    while (job->walk.board && fm_next_part(job->walk.board, &part))
-        run_part(job, &part, seat);
+    for (int64_t depth = 0; depth < k; depth += kc) {
+        fm_part block = *part;
+        fm_keep_steps(&block, fm_range_from(depth, kc, k));
+        fm_run_direct(plan->kernel, direct, &block, scratch, w->meter);
+    }
 }
 
-static void run_levelled(const fm_job *job, int64_t tasks) {
-    fm_board board = {0};
-    fm_job levelled = *job;
-    levelled.walk.board = &board;
-    fm_parallel_for(&job->team, tasks, run_task, &levelled);
+/* The tail's columns follow those of `body`. */
+static void run_tail(const fm_worker *w, const fm_part *body, fm_range rows) {
+    const fm_plan *plan = w->plan;
+    fm_part tail = *body;
+    fm_keep_rows(&tail, rows);
+    tail.epilogue = fm_epilogue_from(&tail.epilogue, 0, tail.product.n);
+    tail.product = fm_tail_after(&tail.product, plan->summation.method.tail, plan->tail.form);
+    if (plan->tail.form == FM_OUTER) tail.epilogue.bias = fm_transposed(&tail.epilogue.bias);
+    run_directly(w, plan->tail, &tail);
 }
 
-void fm_run_job(const fm_job *job) {
-    const fm_plan *plan = &job->walk.plan;
-    const fm_split *split = &plan->split;
-    int64_t tasks =
-        split->row_parts * split->col_parts * plan->arithmetic.k_chunks * split->batch_parts;
-    if (tasks == 1 && job->batch.count == 1)
-        run_part(job, &(fm_part){job->product, job->epilogue, {job->half, 0}}, 0);
-    else if (split->levels)
-        run_levelled(job, tasks);
+/* A task's index has these digits, from the fastest: its rows and its columns within a part, the
+ * part's row and column in the grid, the chunk of k, and the products of the batch. */
+static void run_task(const fm_job *job, fm_worker *w, int64_t index) {
+    const fm_plan *plan = &job->plan;
+    const fm_split *s = &plan->split;
+    const fm_summation *sum = &plan->summation;
+    const int64_t task_row = next_digit(&index, s->row_tasks);
+    const int64_t task_col = next_digit(&index, s->col_tasks);
+    const int64_t part_row = next_digit(&index, s->row_parts);
+    const int64_t part_col = next_digit(&index, s->col_parts);
+    const int64_t chunk = next_digit(&index, sum->k_chunks);
+    const fm_range items = even_range(job->batch.count, 1, s->batch_parts, index);
+
+    fm_part part = job->slab;
+    fm_product *p = &part.product;
+    if (s->row_parts * s->col_parts > 1 || part.wanted.half)
+        keep_cell(plan, &part, part_row, part_col);
+    if (sum->k_chunks > 1) {
+        fm_keep_steps(&part, fm_range_from(chunk * sum->chunk_k, sum->chunk_k, p->k));
+        p->c.data += chunk * job->chunk_c, p->beta = 0;
+    }
+    const bool is_direct = plan->route == FM_DIRECT;
+    fm_range rows = even_range(p->m, plan->blocking.mc, s->row_tasks, task_row);
+    const fm_range cols =
+        even_range(p->n, is_direct ? plan->nr : plan->blocking.nc, s->col_tasks, task_col);
+    if (!rows.count || !cols.count) return;
+    const bool has_tail =
+        sum->method.tail && part.first_col + cols.first + cols.count == job->slab.product.n;
+    if (is_direct && s->col_tasks > 1) fm_keep_cols(&part, cols);
+    /* With several blocks of k, the loops come back to this task's rows before any others. */
+    if (p->k > sum->kc && s->row_tasks > 1) fm_keep_rows(&part, rows), rows.first = 0;
+
+    if (items.first) *p = fm_batch_item(p, &job->batch, items.first);
+    for (int64_t i = 0; i < items.count; i++) {
+        if (i) *p = fm_batch_item(p, &job->batch, 1);
+        if (is_direct)
+            run_directly(w, plan->direct, &part);
+        else
+            fm_run_blocks(w, &part, rows, cols);
+        if (has_tail) run_tail(w, &part, rows);
+    }
+}
+
+static void run_range(const void *argument, int64_t range, int thread) {
+    const fm_job *job = argument;
+    const fm_blocking *b = &job->plan.blocking;
+    fm_lookahead ahead;
+    fm_worker w = {.plan = &job->plan,
+                   .layout = &job->layout,
+                   .workspace =
+                       job->workspaces ? job->workspaces + thread * job->layout.bytes : NULL,
+                   .shared = job->shared,
+                   .meter = fm_meter_of(job->profiler, thread)};
+    if (b->fetches_a || b->fetches_b || b->fetches_c) w.ahead = memset(&ahead, 0, sizeof ahead);
+    fm_resume(w.meter);
+    if (job->stealable) {
+        for (int64_t task = 0; (task = fm_next_task(job->stealable, job->ranges, (int)range)) >= 0;)
+            run_task(job, &w, task);
+    } else {
+        const fm_range own = even_range(job->tasks, 1, job->ranges, range);
+        for (int64_t task = own.first; task < own.first + own.count; task++)
+            run_task(job, &w, task);
+    }
+    fm_idle(w.meter);
+}
+
+FM_NOINLINE static void run_stealing(fm_job *job, const fm_team *team) {
+    fm_task_range ranges[FULMEN_MAX_THREADS];
+    for (int i = 0; i < job->ranges; i++) {
+        const fm_range own = even_range(job->tasks, 1, job->ranges, i);
+        atomic_init(&ranges[i], fm_pack_range(own.first, own.first + own.count));
+    }
+    job->stealable = ranges;
+    fm_parallel_for(team, job->ranges, run_range, job);
+    job->stealable = NULL;
+}
+
+void fm_run_job(fm_job *job, const fm_team *team) {
+    const fm_split *s = &job->plan.split;
+    job->tasks = s->row_tasks * s->col_tasks * s->row_parts * s->col_parts *
+                 job->plan.summation.k_chunks * s->batch_parts;
+    job->ranges = (int)fm_min(team->threads, job->tasks);
+    job->stealable = NULL;
+    if (job->ranges == 1)
+        run_range(job, 0, 0);
+    else if (s->steals && job->tasks > job->ranges)
+        run_stealing(job, team);
     else
-        fm_parallel_for(&job->team, tasks, run_task, job);
+        fm_parallel_for(team, job->ranges, run_range, job);
 }

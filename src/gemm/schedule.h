@@ -1,27 +1,27 @@
-/* The load-levelling (Heijunka) scheduler: it cuts C into even parts of whole tiles, and each
- * thread runs the five loops over the parts that it claims. */
+/* The scheduler: it cuts a slab into even parts of whole tiles, and has the threads run them. */
 #ifndef FM_GEMM_SCHEDULE_H
 #define FM_GEMM_SCHEDULE_H
 
 #include "gemm/blocks.h"
+#include "gemm/stealing.h"
 
-/* A planned product, oriented as its plan says. */
+/* One slab of a planned call, oriented as its plan says. */
 typedef struct fm_job {
-    fm_walk walk;
-    fm_product product;
-    fm_epilogue epilogue;
+    /* A helper prefetches the job as it starts, so all that it reads is here by value. */
+    alignas(2 * FM_CACHE_LINE) fm_plan plan;
+    fm_part slab; /* of the first product, and without the tail */
     fm_batch batch;
-    fm_team team;
-    char *seats; /* the threads' workspaces, walk.seat.bytes apart */
-    /* Chunk i of k is summed into C moved by i·chunk_c bytes. */
-    ptrdiff_t chunk_c;
+    ptrdiff_t chunk_c; /* chunk i of k is summed into C moved by i·chunk_c bytes */
+    fm_workspace_layout layout;
+    char *workspaces; /* of the threads, layout.bytes apart */
+    const fm_shared *shared;
     fulmen_profiler *profiler;
-    fm_half half;
+    /* fm_run_job sets these. The tasks are cut into ranges, one a thread. */
+    int64_t tasks;
+    int ranges;
+    fm_task_range *stealable; /* NULL if each range is run from end to end by one thread */
 } fm_job;
 
-/* Part `index` of `parts` nearly equal ones, each a whole number of units; it may be empty. */
-fm_range fm_even_part(int64_t size, int64_t unit, int64_t parts, int64_t index);
-
-void fm_run_job(const fm_job *job);
+void fm_run_job(fm_job *job, const fm_team *team);
 
 #endif

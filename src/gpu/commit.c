@@ -20,7 +20,7 @@ static void scale(const commit *job, const fm_operand *sums, const fm_operand *c
                   int64_t cols) {
     const float alpha = (float)job->call->product.alpha, beta = (float)job->call->product.beta;
     float old[BLOCK];
-    const fm_operand dense = {(char *)old, cols * sums->col, sums->col, FULMEN_F32};
+    const fm_operand dense = {(char *)old, cols * sums->col, sums->col, FULMEN_F32, 0};
     if (beta != 0) job->unit->copy(&dense, c, rows, cols);
     for (int64_t i = 0; i < rows; i++) {
         float *row = (float *)fm_element(sums, i, 0);
@@ -42,7 +42,7 @@ static void commit_block(const void *argument, int64_t index, int thread) {
 
     const ptrdiff_t size = sizeof(float);
     const fm_operand sums = {(char *)&job->sums[(item * p.m + i) * p.n + j], p.n * size, size,
-                             FULMEN_F32};
+                             FULMEN_F32, 0};
     const fm_operand c = fm_from(&p.c, i, j);
     const fm_epilogue epilogue = fm_epilogue_from(&job->call->epilogue, i, j);
     if (p.alpha != 1 || p.beta != 0) scale(job, &sums, &c, rows, cols);

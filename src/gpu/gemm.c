@@ -16,7 +16,7 @@ typedef struct feed {
     fm_form form;
     /* What its buffer holds, so that a block which is wanted again is not sent again. */
     const char *source;
-    fm_region block;
+    fm_window block;
     fm_gpu_matrix matrix;
 } feed;
 
@@ -46,7 +46,7 @@ static void choose_forms(run *r) {
     r->feeds[FM_ROLE_B] = (feed){.form = {keeps_b ? p->b.type : FULMEN_F32, turns_b}};
 }
 
-static fulmen_status send(run *r, fm_role role, const fm_operand *x, fm_region block,
+static fulmen_status send(run *r, fm_role role, const fm_operand *x, fm_window block,
                           fm_gpu_matrix *matrix) {
     feed *f = &r->feeds[role];
     if (role == FM_ROLE_B && r->b_is_resident)
@@ -72,12 +72,12 @@ static fulmen_status run_tile(run *r, const fm_product *p, int64_t i, int64_t j,
     fm_gpu_product part = {.m = fm_min(r->tile.m, p->m - i), .n = fm_min(r->tile.n, p->n - j)};
     fm_meter *meter = fm_meter_of(r->call->profiler, 0);
     int64_t bytes = 0;
-    part.c = fm_lay_out((fm_form){FULMEN_F32, false}, &(fm_region){i, j, part.m, part.n}, &bytes);
+    part.c = fm_lay_out((fm_form){FULMEN_F32, false}, &(fm_window){i, j, part.m, part.n}, &bytes);
     FM_TRY(fm_session_scratch(r->session, FM_ROLE_C, bytes, &part.c.buffer));
     for (int64_t step = 0; step < p->k; step += r->tile.k) {
         part.k = fm_min(r->tile.k, p->k - step), part.accumulates = step > 0;
-        FM_TRY(send(r, FM_ROLE_A, &p->a, (fm_region){i, step, part.m, part.k}, &part.a));
-        FM_TRY(send(r, FM_ROLE_B, &p->b, (fm_region){step, j, part.k, part.n}, &part.b));
+        FM_TRY(send(r, FM_ROLE_A, &p->a, (fm_window){i, step, part.m, part.k}, &part.a));
+        FM_TRY(send(r, FM_ROLE_B, &p->b, (fm_window){step, j, part.k, part.n}, &part.b));
         const int64_t start = fm_start(meter);
         FM_TRY(r->session->functions->multiply(&part));
         if (meter)
@@ -96,7 +96,7 @@ static fulmen_status run_tiles(run *r, float *sums) {
     for (int64_t item = 0; item < r->call->batch.count; item++) {
         const fm_product p = fm_batch_item(&r->call->product, &r->call->batch, item);
         const ptrdiff_t size = sizeof *sums;
-        const fm_operand to = {(char *)&sums[item * p.m * p.n], p.n * size, size, FULMEN_F32};
+        const fm_operand to = {(char *)&sums[item * p.m * p.n], p.n * size, size, FULMEN_F32, 0};
         for (int64_t i = 0; i < p.m; i += r->tile.m)
             for (int64_t j = 0; j < p.n; j += r->tile.n)
                 FM_TRY(run_tile(r, &p, i, j, &to));

@@ -16,7 +16,7 @@ fulmen_status fm_resident_block(const fm_session *session, const fm_call *call, 
     const int64_t index = col / tile->n * fm_ceil_div(p->k, tile->k) + row / tile->k;
     fm_gpu_buffer **kept = &resident->buffers[index + (type == FULMEN_F32 ? resident->blocks : 0)];
 
-    const fm_region block = {row, col, fm_min(tile->k, p->k - row), fm_min(tile->n, p->n - col)};
+    const fm_window block = {row, col, fm_min(tile->k, p->k - row), fm_min(tile->n, p->n - col)};
     int64_t bytes = 0;
     *matrix = fm_lay_out((fm_form){type, false}, &block, &bytes);
     matrix->buffer = *kept;

@@ -24,7 +24,7 @@ void fm_give_back(char *memory) {
         fm_free(memory);
 }
 
-fm_gpu_matrix fm_lay_out(fm_form form, const fm_region *block, int64_t *bytes) {
+fm_gpu_matrix fm_lay_out(fm_form form, const fm_window *block, int64_t *bytes) {
     int64_t stride = fm_align(form.is_transposed ? block->rows : block->cols, FM_GPU_PAD);
     *bytes = (form.is_transposed ? block->cols : block->rows) * stride * fm_size_of(form.type);
     return (fm_gpu_matrix){NULL, form.type, stride, form.is_transposed};
@@ -61,7 +61,7 @@ static void narrow(char *elements, int64_t count, fulmen_type type) {
 }
 
 fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm_role role,
-                              const fm_operand *x, const fm_region *block,
+                              const fm_operand *x, const fm_window *block,
                               const fm_gpu_matrix *to) {
     /* A line is a row, or a column if `to` is transposed. */
     const int64_t lines = to->is_transposed ? block->cols : block->rows;
@@ -73,7 +73,7 @@ fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm
 
     const fulmen_type type = is_plain ? to->type : FULMEN_F32;
     const ptrdiff_t size = fm_size_of(type);
-    fm_operand staged = {NULL, to->stride * size, size, type};
+    fm_operand staged = {NULL, to->stride * size, size, type, 0};
     if (is_plain && from.type == type && length == to->stride && from.col == size &&
         (from.row == staged.row || lines == 1))
         return session->functions->upload(to->buffer, from.data, bytes);
@@ -98,7 +98,7 @@ fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm
 
 fulmen_status fm_download_tile(const fm_session *session, const fm_call *call, const fm_operand *to,
                                const fm_gpu_product *tile) {
-    fm_operand staged = {NULL, tile->c.stride * to->col, to->col, FULMEN_F32};
+    fm_operand staged = {NULL, tile->c.stride * to->col, to->col, FULMEN_F32, 0};
     const int64_t bytes = tile->m * staged.row;
     if (tile->n == tile->c.stride && to->row == staged.row)
         return session->functions->download(to->data, tile->c.buffer, bytes);

@@ -6,9 +6,9 @@
 #include "gpu/session.h"
 
 /* Which rows and columns of an operand make up a block. */
-typedef struct fm_region {
+typedef struct fm_window {
     int64_t first_row, first_col, rows, cols;
-} fm_region;
+} fm_window;
 
 /* How an operand lies on the device. */
 typedef struct fm_form {
@@ -17,12 +17,12 @@ typedef struct fm_form {
 } fm_form;
 
 /* A block in that form, with no buffer yet; *bytes is what it needs. */
-fm_gpu_matrix fm_lay_out(fm_form form, const fm_region *block, int64_t *bytes);
+fm_gpu_matrix fm_lay_out(fm_form form, const fm_window *block, int64_t *bytes);
 
 /* Uploads a block of x, which is A or B of one product of the call. `to` is laid out for it, and
  * has x's type or f32. */
 fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm_role role,
-                              const fm_operand *x, const fm_region *block, const fm_gpu_matrix *to);
+                              const fm_operand *x, const fm_window *block, const fm_gpu_matrix *to);
 
 /* Downloads a tile of C into the corner of `to`, which is f32. */
 fulmen_status fm_download_tile(const fm_session *session, const fm_call *call, const fm_operand *to,
@@ -39,7 +39,7 @@ FM_INLINE bool fm_is_half(fulmen_type type) {
 /* Whether B's elements can be reached by its strides alone. */
 FM_INLINE bool fm_has_plain_b(const fm_call *call) {
     fulmen_type type = call->product.b.type;
-    return !call->packed && !call->b_panel && (type == FULMEN_F32 || fm_is_half(type));
+    return !call->packed && !call->product.b.panel && (type == FULMEN_F32 || fm_is_half(type));
 }
 
 FM_INLINE const fm_vector_unit *fm_f32_unit(const fm_call *call) {

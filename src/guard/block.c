@@ -40,7 +40,7 @@ fm_dense_block fm_read_block(const fm_inspection *in, int thread, const fm_sourc
     }
     const fulmen_type type = in->product.c.type;
     block.x = (fm_operand){in->stages + thread * in->stage_bytes, block.cols * fm_size_of(type),
-                           fm_size_of(type), type};
+                           fm_size_of(type), type, 0};
     if (source->needs_unpacking) {
         const fm_operand to = turns ? fm_transposed(&block.x) : block.x;
         fm_unpack_b(in->call, &source->x, i, j, rows, cols, &to);

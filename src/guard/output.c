@@ -59,7 +59,7 @@ fm_operand fm_saved_c(const fm_call *call, char *copy, int64_t item) {
     const lines l = lines_of(call, copy);
     const fulmen_type type = call->product.c.type;
     const ptrdiff_t size = fm_size_of(type), line = l.length * size;
-    const fm_operand saved = {copy + item * l.count * line, line, size, type};
+    const fm_operand saved = {copy + item * l.count * line, line, size, type, 0};
     return l.are_columns ? fm_transposed(&saved) : saved;
 }
 

@@ -29,7 +29,7 @@ bool fm_next_factors(const fm_call *call, const fm_product *p, int64_t i, int64_
         float f32[FM_LARGEST_BLOCK];
         double f64[FM_LARGEST_BLOCK];
     } unpacked;
-    fm_operand column = {(char *)&unpacked, fm_size_of(p->c.type), sizeof unpacked, p->c.type};
+    fm_operand column = {(char *)&unpacked, fm_size_of(p->c.type), sizeof unpacked, p->c.type, 0};
     if (fm_has_plain_b(call))
         column = fm_from(&p->b, f->first, j);
     else

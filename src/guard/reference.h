@@ -14,7 +14,7 @@ double fm_value_at(const fm_operand *x, int64_t i, int64_t j);
 
 /* Otherwise only fm_unpack_b can read B. */
 FM_INLINE bool fm_has_plain_b(const fm_call *call) {
-    return !call->b_panel && !fm_is_quantized(call->product.b.type);
+    return !call->product.b.panel && !fm_is_quantized(call->product.b.type);
 }
 
 /* The steps of k that count: with alpha = 0, A and B are not read. */

@@ -49,7 +49,7 @@ fulmen_status fm_guard_triangle(const fm_call *call, const fulmen_options *optio
     char *memory = fm_add_product(&bytes, p->n, p->n * size) ? fm_allocate(bytes) : NULL;
     if (!memory)
         return FM_FAIL(FULMEN_OUT_OF_MEMORY, "the guard cannot get memory for a copy of c");
-    const mirror m = {call, {memory, p->n * size, size, p->c.type}, run, context};
+    const mirror m = {call, {memory, p->n * size, size, p->c.type, 0}, run, context};
     fm_call whole = *call;
     whole.half = FM_BOTH_HALVES, whole.product.c = m.copy;
     if (p->beta != 0) fill(&m);

@@ -9,9 +9,9 @@
 
 /* Element (i, j) is at data + i·row + j·col: strides are in bytes.
  *
- * A packed operand is a row of panels, and that address holds only where a panel starts. Packed B
- * has panels nr columns wide, whose rows are contiguous and `row` bytes apart; `col` is a panel's
- * size over nr. Packed A, for kernels that need it, is the same for its transpose, with mr.
+ * A B that is packed into panels is a row of them, and that address holds only where a panel
+ * starts. A panel's rows are contiguous and `row` bytes apart; `col` is its size over its width.
+ * An A in panels is the same for its transpose.
  *
  * Only B may be quantized. Then `row` leads from block to block, and only fm_from can find an
  * element other than one in row 0. Its panels, for int8 tiles, are those of format/interleaved.h.
@@ -20,6 +20,7 @@ typedef struct fm_operand {
     char *data;
     ptrdiff_t row, col;
     fulmen_type type;
+    int panel; /* the width of its panels, or 0 for a plain matrix */
 } fm_operand;
 
 typedef struct fm_product {
@@ -42,11 +43,24 @@ FM_INLINE char *fm_element(const fm_operand *x, int64_t i, int64_t j) {
 /* The part of x from (i, j) on; a block starts there. */
 FM_INLINE fm_operand fm_from(const fm_operand *x, int64_t i, int64_t j) {
     i >>= fm_types[x->type].block_shift;
-    return (fm_operand){fm_element(x, i, j), x->row, x->col, x->type};
+    return (fm_operand){fm_element(x, i, j), x->row, x->col, x->type, x->panel};
+}
+
+/* The same as a plain matrix. If x is a B in panels, one starts at column j, and this is only it.
+ */
+FM_INLINE fm_operand fm_plain_from(const fm_operand *x, int64_t i, int64_t j) {
+    const ptrdiff_t col = x->panel ? fm_size_of(x->type) : x->col;
+    return (fm_operand){fm_element(x, i, j), x->row, col, x->type, 0};
+}
+
+/* A layout, placed at `data`. */
+FM_INLINE fm_operand fm_placed(fm_operand layout, char *data) {
+    layout.data = data;
+    return layout;
 }
 
 FM_INLINE fm_operand fm_transposed(const fm_operand *x) {
-    return (fm_operand){x->data, x->col, x->row, x->type};
+    return (fm_operand){x->data, x->col, x->row, x->type, x->panel};
 }
 
 /* Cᵀ = Bᵀ·Aᵀ */

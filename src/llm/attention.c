@@ -65,7 +65,7 @@ static tile gather(const fm_attention *a, int64_t kv_head, int64_t first, int th
 
 static fm_operand operand_of(fm_rows rows) {
     const ptrdiff_t size = sizeof(float);
-    return (fm_operand){(char *)rows.data, rows.stride * size, size, FULMEN_F32};
+    return (fm_operand){(char *)rows.data, rows.stride * size, size, FULMEN_F32, 0};
 }
 
 /* c = a·b, where b is k×n and lies in the cache with rows of `stride`. */
@@ -74,13 +74,14 @@ static void multiply(const tile *t, int64_t m, int64_t n, int64_t k, fm_rows a, 
     const fm_kernel *kernel = t->of->kernel;
     const ptrdiff_t size = sizeof *b;
     fm_product p = {
-        m, n, k, operand_of(a), {(char *)b, stride * size, size, FULMEN_F16}, operand_of(c), 1, 0};
-    if (!kernel->outer[FULMEN_F16]) {
+        m, n, k, operand_of(a), {(char *)b, stride * size, size, FULMEN_F16, 0}, operand_of(c),
+        1, 0};
+    if (!kernel->tilings[FM_OUTER][FULMEN_F16]) {
         const fm_operand wide = operand_of((fm_rows){t->widened, n, n});
         kernel->unit->copy(&wide, &p.b, k, n);
         p.b = wide;
     }
-    ENGINE.cover(kernel->outer[p.b.type], &p, false);
+    ENGINE.cover(kernel->tilings[FM_OUTER][p.b.type], &p);
 }
 
 /* The partial results of one span, for the rows that see any of it. Returns the first of those. */

@@ -2,6 +2,7 @@
  * lies in huge pages. */
 #include "llm/allocate.h"
 #include "llm/weights.h"
+#include "os/cancel.h"
 
 static int64_t bytes_for(const fm_slot *slot, fulmen_precision precision) {
     const fulmen_matrix b = fulmen_transpose(slot->view);
@@ -18,14 +19,17 @@ static void pack(const fm_slot *slot, char *memory, fulmen_precision precision,
         *slot->matrix = ENGINE.pack_at(memory, &b, precision, team);
         return;
     }
-    const fm_operand to = {memory, 0, sizeof(float), FULMEN_F32},
-                     from = {view->data, 0, fm_size_of(view->type), view->type};
+    const fm_operand to = {memory, 0, sizeof(float), FULMEN_F32, 0},
+                     from = {view->data, 0, fm_size_of(view->type), view->type, 0};
     ENGINE.strided_kernel()->unit->copy(&to, &from, 1, view->cols);
     *slot->vector = (float *)memory;
 }
 
 static fulmen_status report(const fulmen_model_options *options, double done) {
-    if (!options->progress || options->progress(options->progress_host, done)) return FULMEN_OK;
+    const int cancel_state = fm_disable_cancel();
+    const bool goes_on = !options->progress || options->progress(options->progress_host, done);
+    fm_restore_cancel(cancel_state);
+    if (goes_on) return FULMEN_OK;
     return LLM_FAIL(FULMEN_CANCELLED, "options.progress cancelled the load");
 }
 

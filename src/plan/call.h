@@ -2,7 +2,7 @@
 #ifndef FM_PLAN_CALL_H
 #define FM_PLAN_CALL_H
 
-#include "kernel/kernel.h"
+#include "kernel/decode.h"
 #include "os/cpu.h"
 #include "plan/triangle.h"
 #include "pool/pool.h"
@@ -24,16 +24,14 @@ typedef struct fm_call {
     fm_batch batch;
     const fm_kernel *kernel; /* NULL asks for the reference */
     const fm_cpu *cpu;
-    int64_t b_panel;    /* the width of B's panels if it is prepacked, else 0 */
     int64_t mc, kc, nc; /* 0 leaves it to the plan */
     fm_team team;
     const fulmen_packed *packed; /* where a prepacked B came from, else NULL */
-    const fm_int8_unit *int8;    /* NULL unless A is to be rounded */
     fulmen_profiler *profiler;
     fm_outcome *outcome; /* NULL unless the call is traced */
     /* These two come from the BLAS symbols alone. Their calls are one product of one type with no
      * epilogue, on the CPU, with a kernel whose tiles take strides. */
-    bool is_gemv; /* see plan/gemv.h */
+    bool is_gemv; /* one row, which takes a row form however small it is */
     fm_half half; /* of a symmetric C with dense rows: the other is not touched */
 } fm_call;
 
@@ -45,9 +43,12 @@ FM_INLINE fm_product fm_batch_item(const fm_product *first, const fm_batch *batc
     return item;
 }
 
-/* Copies a block of the call's B, whatever its type and layout, to `to`, which has C's type and any
- * strides. `b` is B of one product of the batch. A quantized B is read in whole blocks. */
-void fm_unpack_b(const fm_call *call, const fm_operand *b, int64_t first_row, int64_t first_col,
-                 int64_t rows, int64_t cols, const fm_operand *to);
+/* fm_decode_columns, for a call on any kernel or none. `b` is B of one product of the batch, and
+ * `to` has C's type. */
+FM_INLINE void fm_unpack_b(const fm_call *call, const fm_operand *b, int64_t first_row,
+                           int64_t first_col, int64_t rows, int64_t cols, const fm_operand *to) {
+    const fm_vector_unit *unit = fm_best_kernel(to->type, call->cpu->features)->unit;
+    fm_decode_columns(unit, to, b, first_row, first_col, rows, cols);
+}
 
 #endif

@@ -1,103 +1,122 @@
-/* Chooses how many threads run a call, and how they share C. */
+/* Chooses how many threads run a call, and how they share C. The constants are the pool's, whatever
+ * the kernel; they were measured on two cores of Zen 5 and of Skylake. */
 #include "plan/plan.h"
 
 enum {
     CYCLES_PER_THREAD = 2500, /* less does not repay starting a thread that is spinning */
     BRIEF_CYCLES = 200000,    /* less does not repay waking one */
-    LEVELLED_CYCLES = 150000, /* for each thread */
-    HAND_OVER_CYCLES = 20000,
+    STEALING_CYCLES = 150000, /* for each thread; a shorter part is not cut into tasks */
     L2_BYTES = 1 << 20,
-    PARTS_PER_THREAD = 8 /* of a batch */
+    TASKS_PER_PART = 16,
+    TALL_TASK = 512 /* so many rows repay packing B again */
 };
 
-/* A core reads 32 bytes a cycle from L2, and about 8 from beyond. */
-float fm_traffic_cycles(float bytes) {
-    return bytes <= L2_BYTES ? bytes / 32 : (float)L2_BYTES / 32 + (bytes - L2_BYTES) / 8;
+/* The roofline: the tiles or the traffic, whichever takes longer. A core reads 32 bytes a cycle
+ * from L2, and about 8 from beyond. */
+static double cycles_of(const fm_call *call, const fm_plan *plan, const fm_product *p) {
+    const double bytes = fm_bytes_in(p->a.type, p->m, p->k) + fm_bytes_in(p->b.type, p->k, p->n) +
+                         fm_bytes_in(p->c.type, p->m, p->n);
+    const double traffic =
+        bytes <= L2_BYTES ? bytes / 32 : L2_BYTES / 32.0 + (bytes - L2_BYTES) / 8;
+    const double tiles = fm_cycles(plan->kernel, plan->summation.method.form, *p, call->half);
+    return tiles > traffic ? tiles : traffic;
 }
 
-/* The roofline: arithmetic or traffic, whichever takes longer. */
-static float cycles_of(const fm_plan *plan, const fm_product *p) {
-    const float bytes =
-        (float)(fm_bytes_in(p->a.type, p->m, p->k) + fm_bytes_in(p->b.type, p->k, p->n) +
-                fm_bytes_in(p->c.type, p->m, p->n));
-    float arithmetic = fm_peak_cycles(plan->kernel, p), traffic = fm_traffic_cycles(bytes);
-    if (plan->int8)
-        arithmetic /= 3;
-    else if (fm_is_quantized(p->b.type))
-        traffic = (float)p->k * (float)p->n / 2; /* decoding */
-    return arithmetic > traffic ? arithmetic : traffic;
-}
-
-int fm_threads_for(float cycles, int most, bool shares_lines) {
-    const float start = shares_lines ? 3 * CYCLES_PER_THREAD : CYCLES_PER_THREAD;
+/* Each further thread costs the others a little, so n of them need n² times the work. */
+static int threads_for(double cycles, int most, bool shares_lines) {
+    const double start = shares_lines ? 3 * CYCLES_PER_THREAD : CYCLES_PER_THREAD;
     int threads = 1;
-    /* The caller starts the threads one by one, so n of them need n² times the work. */
-    while (threads < most && cycles >= (float)(threads + 1) * (start + 500 * (float)(threads - 1)))
+    while (threads < most && cycles >= (threads + 1) * (start + 500 * (threads - 1)))
         threads++;
     return threads;
 }
 
-bool fm_is_brief(float cycles) {
-    return cycles < BRIEF_CYCLES;
+/* The length of the longest of so many parts, each a whole number of tiles. */
+static double longest_part(int64_t size, int64_t tiles, int64_t tile, int64_t parts) {
+    return (double)(parts == 1 ? size : fm_min(fm_ceil_div(tiles, parts) * tile, size));
 }
 
-bool fm_is_worth_handing_over(const fm_plan *plan, const fm_product *part) {
-    return cycles_of(plan, part) > HAND_OVER_CYCLES;
-}
-
-/* The time of the largest part of a grid, in multiply-adds for each step of k. Reading a row of A
- * or a column of B costs as much as some more columns or rows would. */
-static float grid_cost(const fm_call *call, const fm_plan *plan, const fm_product *p,
-                       int64_t row_parts, int64_t col_parts) {
-    const fm_tiling *t = fm_tiling_for(plan, plan->kernel->unit->type);
-    const bool uses_dot = plan->arithmetic.uses_dot;
-    const bool b_is_ready = call->b_panel || fm_has_dense_rows(&p->b, p->n) != uses_dot;
-    const float rows = (float)fm_min(fm_round_up(fm_ceil_div(p->m, row_parts), t->mr), p->m);
-    const float cols = (float)fm_min(fm_round_up(fm_ceil_div(p->n, col_parts), t->nr), p->n);
-    float a_cost = fm_has_dense_rows(&p->a, p->k) ? 4.0F : 8.0F;
-    if (plan->int8) a_cost = 32; /* rounding, against faster tiles */
-    const float b_cost = b_is_ready ? 6.0F : 12.0F;
+/* It weighs the time of a grid's largest part, in multiply-adds for each step of k. Reading a row
+ * of A or a column of B costs as much as some more columns or rows would. */
+void fm_choose_grid(const fm_product *p, int parts, fm_plan *plan) {
+    const int64_t m = plan->slab.m, n = plan->slab.n;
+    const fm_prices *price = &plan->kernel->tuning->ticks;
+    double a_cost = (double)(fm_has_dense_rows(&p->a, p->k) ? price->convert : price->transpose) /
+                    price->multiply_add;
+    double b_cost = fm_reads_b(plan->kernel, plan->summation.method.form, p) ? 6 : 12;
+    if (plan->blocking.a == FM_SHARED) a_cost = 4;
+    if (fm_has_slabs(plan, p)) a_cost = 1, b_cost = 24; /* from L3, and from memory */
+    if (plan->blocking.b == FM_SHARED) a_cost = 24, b_cost = 1;
     /* Threads that write to one line of C take it from each other, and prefetchers reach further.
      */
-    const float seam = col_parts > 1 ? 4096 / (float)(p->k + 1) : 0;
-    return rows * (cols + a_cost + seam) + cols * b_cost;
-}
-
-static void choose_grid(const fm_call *call, const fm_product *p, int parts, fm_plan *plan) {
-    float best = grid_cost(call, plan, p, 1, 1);
-    for (int rows = 1, cols = parts; cols > 0; rows = parts / cols + 1, cols = parts / rows) {
-        rows = parts / cols;
-        float cost = grid_cost(call, plan, p, rows, cols);
-        if (cost < best) {
-            best = cost;
-            plan->split.row_parts = rows, plan->split.col_parts = cols;
-        }
+    const double seam = 4096 / (double)(p->k + 1);
+    const int64_t strips = fm_ceil_div(m, plan->mr), panels = fm_ceil_div(n, plan->nr);
+    double best = (double)m * ((double)n + a_cost) + (double)n * b_cost;
+    plan->split.row_parts = plan->split.col_parts = 1;
+    for (int across = parts, down = 0; across > 0; across = parts / (down + 1)) {
+        down = parts / across;
+        const double rows = longest_part(m, strips, plan->mr, down);
+        const double cols = longest_part(n, panels, plan->nr, across);
+        const double cost = rows * (cols + a_cost + (across > 1 ? seam : 0)) + cols * b_cost;
+        if (cost < best) best = cost, plan->split.row_parts = down, plan->split.col_parts = across;
     }
 }
 
 void fm_choose_split(const fm_call *call, const fm_product *p, fm_plan *plan) {
     fm_split *s = &plan->split;
-    *s = (fm_split){.threads = 1, .batch_parts = 1, .row_parts = 1, .col_parts = 1};
-    if (call->team.threads == 1 || (call->half && plan->arithmetic.direct)) return;
-    const int64_t chunks = plan->arithmetic.k_chunks;
-    /* Chunks and a shared B take the products of a batch one at a time. */
-    const bool by_product = chunks > 1 || (plan->kernel->needs_panels && !call->b_panel);
-    const int64_t items = by_product ? 1 : call->batch.count;
-    const float cycles = cycles_of(plan, p) * (call->half ? 0.6F : (float)items);
+    *s = FM_NO_SPLIT;
+    if (call->team.threads == 1) return;
+    /* Chunks and a shared operand belong to one product, so those take a batch one at a time. A
+     * large product may have either. */
+    const double each = cycles_of(call, plan, p);
+    const int64_t chunks = plan->summation.k_chunks;
+    const bool is_by_product = chunks > 1 ||
+                               (plan->kernel->tuning->has_fixed_blocks && !p->b.panel) ||
+                               each > 8.0 * call->team.threads * BRIEF_CYCLES;
+    const int64_t items = is_by_product ? 1 : call->batch.count;
+    const double cycles = each * (double)items;
     /* A line of C that two threads both read and write goes back and forth between them. */
     const bool shares_lines = items == 1 && p->m > 1 && p->beta != 0 && p->c.row % FM_CACHE_LINE;
-    s->threads = fm_threads_for(cycles, call->team.threads, shares_lines);
+    s->threads = threads_for(cycles, call->team.threads, shares_lines);
     if (s->threads == 1) return;
-    s->is_brief = fm_is_brief(cycles);
+    s->is_brief = cycles < BRIEF_CYCLES;
+    s->steals = cycles > (double)s->threads * STEALING_CYCLES;
 
     const int64_t pieces = items * chunks;
-    const bool is_long = cycles > (float)s->threads * LEVELLED_CYCLES;
     if (pieces >= 4 * (int64_t)s->threads || pieces % s->threads == 0) {
-        s->batch_parts = fm_min(items, (int64_t)s->threads * (is_long ? PARTS_PER_THREAD : 1));
+        s->batch_parts = fm_min(items, (int64_t)s->threads * (s->steals ? TASKS_PER_PART : 1));
         return;
     }
     s->batch_parts = items;
-    choose_grid(call, p, (int)(pieces < s->threads / 2 ? s->threads / pieces : s->threads), plan);
+    fm_choose_grid(p, (int)(pieces < s->threads / 2 ? s->threads / pieces : s->threads), plan);
     s->threads = (int)fm_min(s->threads, pieces * s->row_parts * s->col_parts);
-    s->levels = is_long && pieces == 1 && !plan->arithmetic.direct;
+}
+
+/* A task is some whole blocks, so that cutting a part costs nothing. If k is one block, a thread
+ * also keeps its packed B from one task to the next below it. */
+void fm_choose_tasks(const fm_product *p, fm_plan *plan) {
+    fm_split *s = &plan->split;
+    const fm_blocking *b = &plan->blocking;
+    if (s->batch_parts * plan->summation.k_chunks > 1) return;
+    const int64_t rows = fm_ceil_div(plan->slab.m, s->row_parts);
+    const int64_t cols = fm_ceil_div(plan->slab.n, s->col_parts);
+    const fm_tile_form form = plan->summation.method.form;
+    if (plan->route == FM_DIRECT) { /* sums stream whole rows of B, which a cut would shorten */
+        s->col_tasks = fm_clamp(cols / (fm_runs_along_k(form) ? 256 : 4096), 1, TASKS_PER_PART / 4);
+        return;
+    }
+    const int64_t col_blocks = fm_ceil_div(cols, b->nc);
+    s->col_tasks = fm_min(col_blocks, 4 * (int64_t)TASKS_PER_PART);
+    if (s->col_tasks < col_blocks) return;
+    /* A part of few columns and a long k can be cut only if the threads meet after each block of k.
+     */
+    const int64_t kc = plan->summation.kc;
+    const double block_cycles =
+        (double)rows * (double)cols * (double)kc / (2 * plan->kernel->unit->lanes);
+    if (col_blocks < TASKS_PER_PART / 2 && !b->by_panels && b->b != FM_IN_PLACE &&
+        rows < 4 * TALL_TASK && block_cycles > 2 * STEALING_CYCLES && !fm_has_slabs(plan, p))
+        plan->slab.k = fm_min(plan->slab.k, kc);
+    const bool packs_once = b->b == FM_IN_PLACE || b->b == FM_SHARED || plan->slab.k <= kc;
+    const int64_t least_rows = packs_once ? b->mc : fm_max(b->mc, TALL_TASK);
+    s->row_tasks = fm_clamp(rows / least_rows, 1, fm_ceil_div(2 * TASKS_PER_PART, s->col_tasks));
 }

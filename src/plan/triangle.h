@@ -1,4 +1,5 @@
-/* The geometry of a C of which only one triangle is wanted, as in syrk. */
+/* The one rule for which elements of C are wanted: all, or as in syrk one triangle. The scheduler,
+ * the loops and the macro-kernel each ask it about their own block. */
 #ifndef FM_PLAN_TRIANGLE_H
 #define FM_PLAN_TRIANGLE_H
 
@@ -16,6 +17,11 @@ typedef struct fm_triangle {
 typedef struct fm_range {
     int64_t first, count;
 } fm_range;
+
+FM_INLINE fm_range fm_overlap(fm_range x, fm_range y) {
+    const int64_t first = fm_max(x.first, y.first);
+    return (fm_range){first, fm_max(fm_min(x.first + x.count, y.first + y.count) - first, 0)};
+}
 
 /* For the block from (i, j) on. */
 FM_INLINE fm_triangle fm_triangle_from(fm_triangle t, int64_t i, int64_t j) {

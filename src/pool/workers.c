@@ -157,7 +157,7 @@ static int await_mail(worker *w) {
 }
 
 static void *work(void *argument) {
-    enum { JOB_LINES = 6 };
+    enum { JOB_LINES = 10 };
     worker *w = argument;
     fm_float_state float_state = fm_get_float_state();
     for (;;) {

@@ -1,4 +1,5 @@
 /* Small calls take short ways from each entry. All must give the bits of the long way. */
+#include "api/quick.h"
 #include "support/cases.h"
 
 static void assert_same_by_every_way(recipe r) {
@@ -51,8 +52,56 @@ static void small_calls_of_any_layout(void **state) {
     }
 }
 
+static fm_tiny_fn *real_tile;
+static int tiny_calls;
+
+static void counted_tile(const char *a, const char *b, char *c, fm_strides of_a,
+                         fm_strides of_b_and_c, fm_sides sides, double beta) {
+    tiny_calls++;
+    real_tile(a, b, c, of_a, of_b_and_c, sides, beta);
+}
+
+static void tiny_calls_take_the_tiny_route(void **state) {
+    (void)state;
+    const fulmen_kernel_info kernel = default_kernel(FULMEN_F32);
+    recipe r = plain_recipe(&kernel, 3, 4, 5);
+    r.options.kernel = NULL;
+    product p = product_create(r);
+    real_tile =
+        atomic_exchange(&fulmen_private_tiny[FULMEN_F32][0][r.n - 1][r.m - 1], counted_tile);
+    assert_true(product_passes(&p));
+    assert_int_equal(fulmen_gemm(r.m, r.n, r.k, p.a.view.data, p.b.view.data, p.c.view.data), 0);
+    p.recipe.prepack = true;
+    assert_true(product_passes(&p));
+    assert_int_equal(tiny_calls, 3);
+    p.recipe.alpha = 2; /* which is direct */
+    assert_true(product_passes(&p));
+    assert_int_equal(tiny_calls, 3);
+    fulmen_private_tiny[FULMEN_F32][0][r.n - 1][r.m - 1] = real_tile;
+    product_free(&p);
+}
+
+/* It goes by bytes and not by fields, so it also covers options that are added later. */
+static void no_option_is_skipped_by_a_short_way(void **state) {
+    (void)state;
+    float x[4] = {0}, y[4] = {0}, z[4];
+    const fulmen_matrix a = fulmen_dense(x, FULMEN_F32, 2, 2),
+                        b = fulmen_dense(y, FULMEN_F32, 2, 2);
+    const fulmen_matrix c = fulmen_dense(z, FULMEN_F32, 2, 2);
+    for (size_t byte = 0; byte < sizeof(fulmen_options); byte++) {
+        fulmen_options options;
+        memset(&options, 0, sizeof options);
+        options.size = sizeof options;
+        assert_true(fm_try_quick(1, &a, &b, 0, &c, &options));
+        ((unsigned char *)&options)[byte] ^= 4;
+        assert_int_equal(fm_try_quick(1, &a, &b, 0, &c, &options), options.threads == 4);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_tiny_size),
-                                       cmocka_unit_test(small_calls_of_any_layout)};
+                                       cmocka_unit_test(small_calls_of_any_layout),
+                                       cmocka_unit_test(tiny_calls_take_the_tiny_route),
+                                       cmocka_unit_test(no_option_is_skipped_by_a_short_way)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 """fulmen plan. Only the tests of this machine measure, and they check no speed."""
 
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -219,3 +220,11 @@ def test_a_bad_file(fulmen, tmp_path, text, message):
 )
 def test_bad_arguments(fulmen, arguments, message):
     assert message in fulmen("plan", *arguments.split(), status=2).stderr
+
+
+def test_traffic_beyond_l3_is_shown(plan):
+    for shape in ["8192x8192x8192", "8192x8192x8192:TN"]:
+        text = plan("server-64", shape)["backends"]["cpu"]["plan"]
+        assert "64 threads" in text
+        assert 0 < float(re.search(r"([\d.]+) bytes a flop beyond L3", text)[1]) <= 0.01
+    assert "beyond L3" not in plan("server-64", "500x500x500")["backends"]["cpu"]["plan"]

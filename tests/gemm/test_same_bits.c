@@ -40,7 +40,7 @@ static void on_any_thread_count(void **state) {
     assert_true(most_tasks > 1);
 }
 
-/* On the pool these take gemv's way, and on a host's threads the five loops. */
+/* These take the row forms, which have their own chunks of k. */
 static void for_one_row_on_either_threads(void **state) {
     static const int64_t shapes[][2] = {{1, 70000},  {4, 5318},  {8, 5637}, {14, 9000},
                                         {150, 1500}, {306, 234}, {5000, 40}};

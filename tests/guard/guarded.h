@@ -38,7 +38,8 @@ static inline fm_call call_of(const product *p) {
                     .kc = r->options.kc,
                     .team = fm_team_of(&r->options)};
     if (r->bias)
-        call.epilogue.bias = (fm_operand){p->bias.view.data, 0, fm_size_of(r->c_type), r->c_type};
+        call.epilogue.bias =
+            (fm_operand){p->bias.view.data, 0, fm_size_of(r->c_type), r->c_type, 0};
     assert_int_equal(fm_choose_kernel(r->options.kernel, r->c_type, &call.kernel), FULMEN_OK);
     return call;
 }
@@ -47,7 +48,7 @@ static inline fm_call call_of(const product *p) {
 static inline fulmen_packed *prepack_for(fm_call *call, const product *p) {
     fulmen_packed *packed = NULL;
     assert_int_equal(fulmen_pack(&p->b.view, &p->recipe.options, &packed), FULMEN_OK);
-    call->product.b = packed->panels, call->b_panel = fm_main_tiling(packed->kernel)->nr;
+    call->product.b = packed->panels;
     return packed;
 }
 

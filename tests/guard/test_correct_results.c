@@ -63,7 +63,7 @@ static void ten_thousand_random_cases(void **state) {
     (void)state;
     fulmen_kernel_info kernels[32];
     int count = 0;
-    for (int i = 0; i < fm_kernel_count; i++) {
+    for (int i = 0; i < fulmen_kernel_count(); i++) {
         const fm_kernel *kernel = fm_kernels[i];
         if (fm_can_run(kernel, fm_get_settings()->cpu.features))
             kernels[count++] =

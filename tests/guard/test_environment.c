@@ -24,9 +24,9 @@ static void check_setting(const void *argument) {
     const fm_product p = {3,
                           3,
                           3,
-                          {(char *)a, 12, 4, FULMEN_F32},
-                          {(char *)b, 12, 4, FULMEN_F32},
-                          {(char *)c, 12, 4, FULMEN_F32},
+                          {(char *)a, 12, 4, FULMEN_F32, 0},
+                          {(char *)b, 12, 4, FULMEN_F32, 0},
+                          {(char *)c, 12, 4, FULMEN_F32, 0},
                           1,
                           0};
 

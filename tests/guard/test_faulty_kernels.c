@@ -31,10 +31,10 @@ static void damage(const fulmen_matrix *c) {
 
 /* It strikes once, in a block of k that adds to C. */
 static void faulty_tile(const fm_product *p, const char *a, const char *b, char *c, int cols,
-                        fm_errand *errand) {
+                        fm_prefetch *prefetch) {
     const bool strikes = p->beta == 1 && ++calls == STRUCK_CALL;
     if (strikes) struck_tile = c;
-    if (!strikes || active != DROPPED_BLOCK) sound->full[sound->mr - 1](p, a, b, c, cols, errand);
+    if (!strikes || active != DROPPED_BLOCK) sound->full[sound->mr - 1](p, a, b, c, cols, prefetch);
     if (strikes)
         damage(
             &(fulmen_matrix){c, p->c.type, sound->mr, cols, p->c.row / fm_size_of(p->c.type), 1});
@@ -42,8 +42,8 @@ static void faulty_tile(const fm_product *p, const char *a, const char *b, char 
 
 /* The last column of C keeps what it held. */
 static void stale_tile(const fm_product *p, const char *a, const char *b, char *c, int cols,
-                       fm_errand *errand) {
-    (void)p, (void)a, (void)b, (void)c, (void)cols, (void)errand;
+                       fm_prefetch *prefetch) {
+    (void)p, (void)a, (void)b, (void)c, (void)cols, (void)prefetch;
 }
 
 static fulmen_status run_faulty(const product *p, const fulmen_options *options) {
@@ -52,11 +52,14 @@ static fulmen_status run_faulty(const product *p, const fulmen_options *options)
     fm_kernel kernel = *call.kernel;
     sound = fm_main_tiling(call.kernel);
     fm_tiling tiling = *sound;
-    tiling.runs_strips = false, tiling.copying = NULL;
+    tiling.runs_strips = false, tiling.packing = NULL;
     tiling.full[tiling.mr - 1] = faulty_tile;
     for (int rows = 0; active == STALE && rows < FM_MAX_TILE_ROWS; rows++)
         tiling.ragged[0][rows] = stale_tile;
-    kernel.name = "faulty", kernel.outer[kernel.unit->type] = &tiling;
+    kernel.name = "faulty", kernel.tilings[FM_OUTER][kernel.unit->type] = &tiling;
+    fm_vector_unit unit = *kernel.unit;
+    if (fm_takes_strides(call.kernel)) unit.kernel = &kernel;
+    kernel.unit = &unit;
     call.kernel = &kernel;
     calls = 0;
     struck_tile = NULL;

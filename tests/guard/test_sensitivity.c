@@ -19,7 +19,7 @@ static fulmen_status run_and_plant(const void *context, fm_author *author) {
     call.epilogue.activation = FULMEN_IDENTITY;
     fm_run_on_cpu(&call);
     set_element(c, x->row, x->col, element(c, x->row, x->col) + x->error);
-    *author = (fm_author){"planted", call.kernel->kc};
+    *author = (fm_author){"planted", call.kernel->tuning->kc};
     return FULMEN_OK;
 }
 

@@ -1,9 +1,8 @@
 /* The two kinds of call that only the BLAS symbols make, on each kernel. */
-#include "gemm/blocks.h"
+#include "gemm/direct.h"
 #include "gemm/gemm.h"
-#include "gemm/gemv.h"
-#include "gemm/workspace.h"
 #include "guard/guarded.h"
+#include "support/hosts.h"
 
 #include <math.h>
 
@@ -15,7 +14,7 @@ typedef struct variant {
 
 static const fm_kernel *kernel_of(void **state) {
     const fm_kernel *kernel = fm_find_kernel(((const fulmen_kernel_info *)*state)->name);
-    if (kernel->needs_panels) skip();
+    if (!fm_takes_strides(kernel)) skip();
     return kernel;
 }
 
@@ -125,7 +124,7 @@ static void gemv_in_chunks_and_on_threads(void **state) {
 }
 
 static void small_gemv_has_the_same_bits_by_its_short_way(void **state) {
-    const fm_blas_unit *blas = fm_blas_unit_of(kernel_of(state));
+    const fm_kernel *kernel = kernel_of(state);
     uint64_t random = kernel_seed(*state, 3);
     for (int i = 0; i < 40; i++) {
         const int64_t n = random_between(&random, 1, 70), k = random_between(&random, 1, 300);
@@ -135,7 +134,7 @@ static void small_gemv_has_the_same_bits_by_its_short_way(void **state) {
         operand planned = matrix_clone(&p.c.view);
         product_reset(&p);
         const fm_call call = blas_call(&p, v);
-        fm_quick_gemv(blas, &call.product, 1);
+        assert_true(fm_try_direct_row(kernel, &call.product, 1));
         assert_true(matrix_same_bits(&p.c.view, &planned.view));
         operand_free(&planned);
         product_free(&p);
@@ -167,63 +166,55 @@ static void syrk_in_blocks_and_on_threads(void **state) {
     }
 }
 
-static fm_board board;
-static fm_tile_fn *real_tile;
-static int64_t tiles_until_wanted;
-
-/* It plays a thread that comes to the board in the middle of a part. */
-static void watched_tile(const fm_product *p, const char *a, const char *b, char *c, int cols,
-                         fm_errand *errand) {
-    if (tiles_until_wanted-- == 0) board.waiting = 1;
-    real_tile(p, a, b, c, cols, errand);
-}
-
-/* Runs the call, and then each part that it hands over. Returns how many those were. */
-static int run_with_hand_overs(fm_call call, uint64_t *random) {
-    fm_kernel kernel = *call.kernel;
-    fm_tiling tiling = *fm_main_tiling(&kernel);
-    real_tile = tiling.full[tiling.mr - 1], tiling.full[tiling.mr - 1] = watched_tile;
-    kernel.outer[kernel.unit->type] = &tiling, call.kernel = &kernel;
-    fm_walk walk = {.board = &board};
-    fm_make_plan(&call, &walk.plan);
-    walk.seat = fm_lay_out_seat(&walk.plan);
-    char *workspace = fm_take_workspace(walk.seat.bytes);
-    fm_part part = {.product = call.product, .triangle.half = call.half};
-    int handed = -1;
-    do {
-        memset(&board, 0, sizeof board);
-        fm_begin_part(&board);
-        tiles_until_wanted = random_between(random, 0, one_in(random, 2) ? 10 : 200);
-        fm_run_blocks(&walk, &part, workspace, NULL);
-        handed++;
-    } while (fm_next_part(&board, &part));
-    fm_return_workspace(workspace);
-    return handed;
-}
-
-static void syrk_keeps_its_bits_when_parts_are_handed_over(void **state) {
-    (void)kernel_of(state);
-    uint64_t random = kernel_seed(*state, 6);
-    int handed = 0;
-    for (int kind = 0; kind < 4; kind += test_quick() ? 3 : 1) {
-        variant v = {kind & 2 ? FM_LOWER : FM_UPPER, 1, 0, 0};
-        recipe r = plain_recipe(*state, 201, 201, 550);
-        r.a.column_major = kind & 1, r.beta = 2;
+static void small_syrk_has_the_same_bits_by_its_short_way(void **state) {
+    const fm_kernel *kernel = kernel_of(state);
+    uint64_t random = kernel_seed(*state, 7);
+    for (int i = 0; i < 40; i++) {
+        const int64_t n = random_between(&random, 1, 50);
+        recipe r = plain_recipe(*state, n, n, random_between(&random, 1, 200));
+        r.a.column_major = i & 1, r.beta = 2;
+        const variant v = {i & 2 ? FM_LOWER : FM_UPPER, 1, 0, 0};
         product p = create(r, v.half);
+        run(&p, v);
+        operand planned = matrix_clone(&p.c.view);
         product_reset(&p);
         const fm_call call = blas_call(&p, v);
+        assert_true(fm_try_direct(kernel, &call.product, v.half, 1));
+        mirror(&p.c.view, v.half);
+        assert_true(matrix_same_bits(&p.c.view, &planned.view));
+        operand_free(&planned);
+        product_free(&p);
+    }
+}
+
+/* A host that runs the threads one after another lets the first steal all the others' tasks. */
+static void syrk_keeps_its_bits_in_slabs_and_when_tasks_are_stolen(void **state) {
+    (void)kernel_of(state);
+    const fm_cpu small_caches = {.features = fm_get_settings()->cpu.features, .l2_bytes = 1};
+    for (int kind = 0; kind < 4; kind += test_quick() ? 3 : 1) {
+        const fm_half half = kind & 2 ? FM_LOWER : FM_UPPER;
+        recipe r = plain_recipe(*state, 301, 301, 650);
+        r.a.column_major = kind & 1, r.beta = 2;
+        product p = create(r, half);
+        product_reset(&p);
+        fm_call call = blas_call(&p, (variant){half, 1, 0, 0});
         fm_gemm(&call);
         operand alone = matrix_clone(&p.c.view);
-        for (int i = 0; i < (test_quick() ? 2 : 10); i++) {
-            v.mc = 24, v.nc = i % 2 ? 64 : 256;
+        for (int threads = 2; threads <= (test_quick() ? 2 : 4); threads++) {
+            int most_tasks = 0;
+            call = blas_call(&p, (variant){half, threads, 24, 64});
+            call.cpu = &small_caches;
+            call.team.host_for = for_in_reverse, call.team.host = &most_tasks;
+            fm_plan plan;
+            fm_make_plan(&call, &plan);
+            assert_true(plan.split.steals && fm_has_slabs(&plan, &call.product));
             product_reset(&p);
-            handed += run_with_hand_overs(blas_call(&p, v), &random);
+            fm_gemm(&call);
             assert_true(matrix_same_bits(&p.c.view, &alone.view));
         }
         operand_free(&alone);
         product_free(&p);
     }
-    assert_true(handed > 0);
 }
 
 static void the_guard_sees_the_result_and_not_the_other_triangle(void **state) {
@@ -255,7 +246,8 @@ int main(void) {
         cmocka_unit_test(small_gemv_has_the_same_bits_by_its_short_way),
         cmocka_unit_test(syrk_of_each_small_size),
         cmocka_unit_test(syrk_in_blocks_and_on_threads),
-        cmocka_unit_test(syrk_keeps_its_bits_when_parts_are_handed_over),
+        cmocka_unit_test(small_syrk_has_the_same_bits_by_its_short_way),
+        cmocka_unit_test(syrk_keeps_its_bits_in_slabs_and_when_tasks_are_stolen),
         cmocka_unit_test(the_guard_sees_the_result_and_not_the_other_triangle),
     };
     return run_on_each_kernel(tests, COUNT(tests), REGISTERED);

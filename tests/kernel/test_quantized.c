@@ -2,6 +2,7 @@
  * are themselves tested against PyPI's gguf. */
 #include "api/check.h"
 #include "api/settings.h"
+#include "format/interleaved.h"
 #include "gemm/packed.h"
 #include "os/memory.h"
 #include "support/cases.h"
@@ -229,13 +230,13 @@ static void int8_takes_extreme_codes(void **state) {
 }
 
 /* A unit that a better one hides on this CPU is tested too. */
-static void every_int8_unit_gives_the_same_bits(void **state) {
+static void every_int8_kernel_gives_the_same_bits(void **state) {
     if (!has_int8(*state)) skip();
     const fm_kernel *kernel = fm_find_kernel(((fulmen_kernel_info *)*state)->name);
     uint64_t random = 8;
-    for (int i = 0; i < COUNT(tuned) * COUNT(kernel->int8); i++) {
-        const fm_int8_unit *unit = kernel->int8[i / COUNT(tuned)];
-        if (!unit || unit->features & ~fm_get_settings()->cpu.features) continue;
+    for (int i = 0; i < COUNT(tuned) * fm_kernel_count; i++) {
+        const fm_kernel *int8 = fm_kernels[i / COUNT(tuned)];
+        if (!int8->family->round_a || !fm_can_run(int8, fm_get_settings()->cpu.features)) continue;
         recipe r = plain_recipe(*state, 1 + i % 4 * 6, 45, 512);
         r.options.precision = FULMEN_PRECISION_INT8;
         quantized q = quantized_create(r, tuned[i % COUNT(tuned)], &random);
@@ -243,7 +244,7 @@ static void every_int8_unit_gives_the_same_bits(void **state) {
         operand expected = matrix_clone(&q.plain.c.view);
         const fm_operand b = fm_operand_of(&q.b);
         fulmen_packed head;
-        void *memory = fm_allocate(fm_plan_packing(&head, kernel, unit, b.type, r.k, r.n));
+        void *memory = fm_allocate(fm_plan_packing(&head, kernel, int8, b.type, r.k, r.n));
         fulmen_packed *packed = fm_prepack(memory, &head, &(fm_team){0}, &b);
         const fulmen_options options = {.size = sizeof options, .packed_b = packed};
         product_reset(&q.plain);
@@ -439,7 +440,7 @@ int main(void) {
         cmocka_unit_test(int8_takes_extreme_codes),
         cmocka_unit_test(int8_keeps_special_values_to_their_rows),
         cmocka_unit_test(bits_depend_on_no_threads_rows_or_packing),
-        cmocka_unit_test(every_int8_unit_gives_the_same_bits),
+        cmocka_unit_test(every_int8_kernel_gives_the_same_bits),
         cmocka_unit_test(the_guard_knows_both_precisions),
         cmocka_unit_test(the_guard_sees_one_wrong_int8_element),
         cmocka_unit_test(prepacked_weights_keep_their_size),

@@ -49,6 +49,22 @@ static void alpha_zero_never_reads_a_or_b(void **state) {
     }
 }
 
+/* Alpha and beta are rounded to C's type first, so these count as zeros. */
+static void scalars_too_small_for_f32_read_nothing(void **state) {
+    const fulmen_kernel_info *kernel = *state;
+    if (kernel->type != FULMEN_F32) skip();
+    for (int i = 0; i < 2; i++) {
+        recipe r = plain_recipe(kernel, 5, 6, 7);
+        r.alpha = r.beta = 1e-60;
+        if (i && kernel->is_default) r.options.kernel = NULL;
+        product p = product_create(r);
+        matrix_fill(&p.a.view, NAN), matrix_fill(&p.old_c.view, NAN);
+        assert_true(product_run(&p));
+        assert_true(element(&p.c.view, 4, 5) == 0);
+        product_free(&p);
+    }
+}
+
 static void depth_zero_scales_c(void **state) {
     for (int i = 0; i < case_count(); i++) {
         recipe r = nth_case(*state, i);
@@ -115,6 +131,45 @@ static void infinities_stay_infinite(void **state) {
     }
 }
 
+/* With ones everywhere else, the plain loop raises nothing. `where` picks what holds the infinity:
+ * A, B, C, alpha or beta. */
+static void assert_infinity_raises_no_flag(recipe r, int where) {
+    r.beta = where == 2 ? 1 : where == 4 ? INFINITY : 0;
+    r.alpha = where == 3 ? INFINITY : 1;
+    product p = product_create(r);
+    matrix_fill(&p.a.view, 1), matrix_fill(&p.b.view, 1), matrix_fill(&p.old_c.view, 1);
+    const fulmen_matrix *holders[] = {&p.a.view, &p.b.view, &p.old_c.view};
+    if (where < COUNT(holders)) {
+        const fulmen_matrix *x = holders[where];
+        set_element(x, x->rows - 1, x->cols - 1, INFINITY), set_element(x, 0, 0, INFINITY);
+    }
+    feclearexcept(FE_ALL_EXCEPT);
+    assert_true(product_run(&p));
+    const int raised = fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT);
+    if (raised) product_print(&p);
+    assert_int_equal(raised, 0);
+    assert_true(isinf(element(&p.c.view, 0, 0)));
+    product_free(&p);
+}
+
+static void idle_lanes_raise_no_flag(void **state) {
+    const fulmen_kernel_info *kernel = *state;
+    uint64_t random = kernel_seed(kernel, 1000);
+    for (int i = 0; i < 5 * case_count(); i++) {
+        recipe r = nth_case(kernel, i / 5);
+        if (kernel->type == FULMEN_F32 && one_in(&random, 4)) r.b_type = FULMEN_BF16;
+        r.b.offset = random_between(&random, 0, 3);
+        assert_infinity_raises_no_flag(r, i % 5);
+    }
+    /* Only a call that names no kernel takes the tiny route. */
+    for (int i = 0; kernel->is_default && i < 300; i++) {
+        recipe r = plain_recipe(kernel, 1 + i % 19, 1 + i % 31, 1 + i % 7);
+        r.options.kernel = NULL;
+        orient(&r, i % ORIENTATIONS);
+        assert_infinity_raises_no_flag(r, i % 5);
+    }
+}
+
 static void a_stale_workspace_raises_no_flag(void **state) {
     for (int i = 0; i < case_count(); i++) {
         recipe r = nth_case(*state, i), larger = r;
@@ -140,10 +195,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(beta_zero_never_reads_c),
         cmocka_unit_test(alpha_zero_never_reads_a_or_b),
+        cmocka_unit_test(scalars_too_small_for_f32_read_nothing),
         cmocka_unit_test(depth_zero_scales_c),
         cmocka_unit_test(an_empty_c_touches_nothing),
         cmocka_unit_test(nan_stays_in_its_own_rows_and_columns),
         cmocka_unit_test(infinities_stay_infinite),
+        cmocka_unit_test(idle_lanes_raise_no_flag),
         cmocka_unit_test(a_stale_workspace_raises_no_flag),
     };
     return run_on_each_kernel(tests, COUNT(tests), REGISTERED_AND_REFERENCE);

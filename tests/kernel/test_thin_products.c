@@ -37,7 +37,7 @@ static void every_count_of_few_rows(void **state) {
 
 /* So large a B is read in shallow blocks. */
 static void few_rows_and_a_b_beyond_the_caches(void **state) {
-    if (test_quick()) return;
+    if (test_quick()) skip();
     for (int64_t m = 7; m <= 13; m += 6) {
         recipe r = plain_recipe(*state, m, 1031, 4099);
         r.integers = true, r.beta = -1;

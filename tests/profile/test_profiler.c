@@ -75,7 +75,11 @@ static void blocks_and_packing_are_counted(void **state) {
         assert_int_equal(tally(profiler, FULMEN_PART_L3, 0).calls, 2 * 2);
         assert_int_equal(tally(profiler, FULMEN_PART_L2, 0).calls, 2 * 2 * 3);
         assert_int_equal(tally(profiler, FULMEN_PART_KERNEL, 0).calls, 2 * 12 * 12);
-        assert_true(tally(profiler, FULMEN_PART_PACK_A, 0).bytes == 2 * (double)(r.m * r.k) * size);
+        /* A baseline kernel packs A for each block of B. The others pack it once, or so few rows
+         * twice. */
+        const double copies = strstr(profile_of(profiler).plan, "A packed and shared") ? 1 : 2;
+        assert_true(tally(profiler, FULMEN_PART_PACK_A, 0).bytes ==
+                    copies * (double)(r.m * r.k) * size);
     }
     assert_true(tally(profiler, FULMEN_PART_PACK_B, 0).bytes >=
                 (double)(r.k * (r.m < r.n ? r.m : r.n)) * size);
@@ -98,12 +102,17 @@ static void threads_have_their_own_figures_and_events(void **state) {
         seconds[event.part][event.thread] += event.seconds;
     }
     assert_int_equal(fulmen_get_event(profiler, profile.events, &event), FULMEN_INVALID_ARGUMENT);
+    double flops = 0;
     for (int thread = 0; thread < profile.threads; thread++) {
-        assert_true(tally(profiler, FULMEN_PART_L2, thread).flops > 0);
+        /* A thread that starts late may find all its tasks stolen. */
+        assert_true(tally(profiler, FULMEN_PART_L2, thread).flops > 0 ||
+                    strstr(profile.plan, "stealing"));
+        flops += tally(profiler, FULMEN_PART_L2, thread).flops;
         for (int i = 0; i < COUNT(leaves); i++)
             assert_true(fabs(seconds[leaves[i]][thread] -
                              tally(profiler, leaves[i], thread).seconds) < 1e-9);
     }
+    assert_true(flops == 2 * (double)(r.m * r.n * r.k));
     fulmen_profiler_free(profiler);
 }
 

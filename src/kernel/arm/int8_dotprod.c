@@ -2,8 +2,10 @@
 #include "format/interleaved.h"
 #include "kernel/arm/neon.h"
 
-#define INT8_UNIT fm_neon_dotprod
-#define INT8_NAME "16x8_int8_dotprod"
+#define VECTOR_UNIT fm_neon_f32_unit
+#define MEASURED_ON "none"
+#define KERNEL fm_int8_dotprod
+#define KERNEL_NAME "16x8_int8_dotprod"
 #define INT8_FEATURES (CPU_FEATURES | FM_CPU_DOTPROD)
 #define INT8_VECTORS 2
 #define INT8_ROW_GROUP 2

@@ -16,6 +16,16 @@
 #define DOT_ROWS 5
 #define CPU_FEATURES FM_CPU_NEON
 
+static const fm_tuning neon_tuning = {
+    .measured_on = "none",
+    .ticks = FM_USUAL_PRICES(16),
+    .kc = 256,
+    FM_USUAL_LIMITS,
+    .l1_for_long_rows = 48 << 10,
+    .l1_for_reused_b = 48 << 10,
+    .l1_for_dots = 48 << 10,
+};
+
 #if ELEM_BITS == 32
 
 FM_INLINE vec vec_fma(vec a, vec b, vec c) {

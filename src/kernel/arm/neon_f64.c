@@ -3,6 +3,5 @@
 
 #define KERNEL fm_neon_f64
 #define KERNEL_NAME "6x8_neon_f64"
-#define KERNEL_KC 256
-#define VECTOR_UNIT fm_neon_f64_unit
+#define TUNING neon_tuning
 #include "kernel/body/tuned.h"

@@ -4,6 +4,8 @@
 
 #include "kernel/body/load.h"
 
+#include <math.h>
+
 enum { DOT_COLS = 4 };
 
 /* A tile's compile-time arguments. */
@@ -52,33 +54,37 @@ FM_INLINE void dot_step(dot_cursor *at, vec *sums, dot_shape s, bool is_part, pa
     FM_OPAQUE(at->b);
 }
 
+/* It rounds as the outer tiles do, so that a tile may also reach C through a buffer. */
 FM_INLINE void dot_update_row(char *c, const quad *sums, int cols, elem beta) {
     quad row = *sums;
     if (beta != 0) {
-        quad old = {0};
-        FM_UNROLL for (int j = 0; j < cols; j++) old[j] = ((const elem *)c)[j];
-        row += beta * old;
+        FM_UNROLL for (int j = 0; j < cols; j++) {
+            row[j] = scalar_fma(beta, ((const elem *)c)[j], row[j]);
+        }
     }
     memcpy(c, &row, (size_t)cols * ELEM);
 }
 
 FM_INLINE void dot_tile(const fm_product *p, const char *a, const char *b, char *c, int cols,
-                        fm_errand *errand, dot_shape s) {
+                        fm_prefetch *prefetch, dot_shape s) {
     (void)cols;
     dot_cursor at = {a, b, p->a.row, p->b.col};
     vec sums[DOT_ROWS * DOT_COLS];
-    FM_UNROLL for (int i = 0; i < s.rows * DOT_COLS; i++) sums[i] = vec_splat(0);
+    FM_UNROLL for (int i = 0; i < s.rows * DOT_COLS; i++) {
+        sums[i] = vec_splat(i % DOT_COLS < s.cols ? 0 : NAN); /* see load_columns */
+    }
 
     int64_t steps = (int64_t)((uint64_t)p->k / LANES);
-    for (fm_leg leg; FM_UNLIKELY(errand) && fm_take_leg(errand, errand->gap, &steps, &leg);) {
+    for (fm_prefetch_run run;
+         FM_UNLIKELY(prefetch) && fm_next_prefetch_run(prefetch, prefetch->gap, &steps, &run);) {
         FM_NO_UNROLL do {
-            fm_fetch_piece(&leg, PIECE);
-            int64_t gap = leg.gap;
+            fm_prefetch_piece(&run, PIECE);
+            int64_t gap = run.gap;
             FM_NO_UNROLL do dot_step(&at, sums, s, false, part_of(LANES));
             while (--gap)
                 ;
         }
-        while (--leg.pieces)
+        while (--run.pieces)
             ;
     }
     FM_NO_UNROLL for (; steps > 0; steps--) dot_step(&at, sums, s, false, part_of(LANES));

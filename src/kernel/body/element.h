@@ -2,9 +2,11 @@
  *
  *   vec, LANES                      a vector with the arithmetic operators of GNU C
  *   part, part_of(count)            the first `count` lanes, from 0 to LANES
- *   vec_splat, vec_fma(a, b, c)     a·b + c
+ *   vec_splat, vec_fma(a, b, c)     a·b + c, rounded once unless LACKS_FMA is defined
  *   vec_load, vec_store             at any alignment
  *   vec_load_part, vec_store_part   other lanes load as zero, and their memory is not touched
+ *   vec_mute(x, part)               x with quiet NaNs in the other lanes
+ *   NAN_SUM_IS_QUIET                1 if vec_fma(∞, 0, NaN) raises no flag
  *   vec_in_register                 the identity; stops a load being repeated at each use
  *   vec_transpose                   LANES vectors, in place
  *   vec_sum_four                    the sums of the lanes of four vectors, each in the same order
@@ -13,6 +15,7 @@
 #define FM_KERNEL_BODY_ELEMENT_H
 
 #include "format/types.h"
+#include "kernel/tuning.h"
 #include "os/cpu.h"
 
 #if ELEM_BITS == 32

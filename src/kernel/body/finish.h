@@ -1,4 +1,4 @@
-/* Bias and activations, on a block of C. */
+/* What follows the tiles on a block of C: the bias and activations, and merging a buffered tile. */
 #ifndef FM_KERNEL_BODY_FINISH_H
 #define FM_KERNEL_BODY_FINISH_H
 
@@ -35,6 +35,22 @@ static void finish(const fm_operand *c, const fm_epilogue *e, int64_t rows, int6
     case FULMEN_RELU: finish_with(*c, e->bias, rows, cols, FULMEN_RELU); break;
     case FULMEN_GELU: finish_with(*c, e->bias, rows, cols, FULMEN_GELU); break;
     case FULMEN_SILU: finish_with(*c, e->bias, rows, cols, FULMEN_SILU); break;
+    }
+}
+
+static void merge(const fm_operand *c, const fm_operand *tile, int rows, int cols, int64_t first,
+                  int64_t end, double beta) {
+    const fm_operand to = *c, from = *tile;
+    for (int i = 0; i < rows; i++) {
+        const int64_t start = fm_max(first + i, 0);
+        char *y = to.data + i * to.row + start * ELEM;
+        const char *x = from.data + i * from.row + start * ELEM;
+        int64_t left = fm_min(end + i, cols) - start;
+        for (; left >= LANES; left -= LANES, x += VECTOR, y += VECTOR)
+            put_vector(y, vec_load(x), beta != 0, (elem)beta, false, part_of(LANES));
+        if (left <= 0) continue;
+        const part lanes = part_of((int)left);
+        put_vector(y, vec_mute(vec_load_part(x, lanes), lanes), beta != 0, (elem)beta, true, lanes);
     }
 }
 

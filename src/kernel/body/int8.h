@@ -1,8 +1,10 @@
-/* Makes an int8 unit. A tile unpacks 32 steps of a panel into registers, and then passes all its
- * rows by them, with its sums in L1. One row and many therefore share their arithmetic, and bits.
+/* Makes a kernel of the int8 family. A tile unpacks 32 steps of a panel into registers, and then
+ * passes all its rows by them, with its sums in L1. One row and many therefore share their
+ * arithmetic, and bits.
  *
  * The file that includes this has included the f32 vector operations, and defines:
- *   INT8_UNIT, INT8_NAME, INT8_FEATURES
+ *   KERNEL, KERNEL_NAME, INT8_FEATURES, MEASURED_ON
+ *   VECTOR_UNIT       that of the f32 kernel which it may stand in for
  *   INT8_VECTORS      across a panel
  *   INT8_ROW_GROUP    the rows whose dot products are interleaved, to hide their latency
  *   ints              a vector of int32
@@ -10,7 +12,8 @@
  *   ints_add_dots     adds to each lane the products of some quads of B with those of A
  *   round_block       rounds 32 values, and gives the sums of the codes of each half */
 #include "kernel/body/load.h"
-#include "kernel/body/rows.h"
+#include "kernel/body/repeat.h"
+#include "kernel/family/int8.h"
 
 enum { WIDTH = INT8_VECTORS * LANES, INT8_ROWS = 16, FETCH_DISTANCE = 3072 };
 
@@ -170,8 +173,7 @@ FM_NOINLINE static void store_sums(const fm_product *p, char *c, vec (*sums)[INT
                                    int rows, int cols) {
     for (int i = 0; i < rows; i++, c += p->c.row)
         for (int j = 0; j < cols; j += LANES)
-            update_tile(p, c + (ptrdiff_t)j * ELEM, &sums[i][j / LANES], 1, 1, true,
-                        part_of((int)fm_min(cols - j, LANES)));
+            update_vector(p, c + (ptrdiff_t)j * ELEM, sums[i][j / LANES], cols - j);
 }
 
 FM_INLINE void clear_sums(vec (*sums)[INT8_VECTORS], int count) {
@@ -211,8 +213,8 @@ FM_INLINE void int8_tile(const fm_product *p, const char *a, const char *b, char
 #define LIST_INT8(rows, type) int8_##type##_##rows,
 #define DEFINE_INT8(rows, type)                                                                    \
     static void int8_##type##_##rows(const fm_product *p, const char *a, const char *b, char *c,   \
-                                     int cols, fm_errand *errand) {                                \
-        (void)errand;                                                                              \
+                                     int cols, fm_prefetch *prefetch) {                            \
+        (void)prefetch;                                                                            \
         int8_##type(p, a, b, c, cols, rows);                                                       \
     }
 #define DEFINE_TILING(type)                                                                        \
@@ -220,14 +222,19 @@ FM_INLINE void int8_tile(const fm_product *p, const char *a, const char *b, char
                                         char *c, int cols, int rows) {                             \
         int8_tile(p, a, b, c, rows, cols, FULMEN_##type);                                          \
     }                                                                                              \
+    static void row_##type(const fm_product *p) {                                                  \
+        int8_##type(p, p->a.data, p->b.data, p->c.data, (int)p->n, 1);                             \
+    }                                                                                              \
     FOR_ROWS(16, DEFINE_INT8, type)                                                                \
     static const fm_tiling tiling_##type = {.mr = INT8_ROWS,                                       \
                                             .nr = WIDTH,                                           \
                                             .width_shift = 8,                                      \
-                                            .runs_rows = true,                                     \
+                                            .b_type = FULMEN_##type,                               \
                                             .tallest = {INT8_ROWS},                                \
                                             .ragged = {{FOR_ROWS(16, LIST_INT8, type)}},           \
-                                            .full = {FOR_ROWS(16, LIST_INT8, type)}};
+                                            .full = {FOR_ROWS(16, LIST_INT8, type)},               \
+                                            .row = row_##type,                                     \
+                                            .row_reads_panels = true};
 
 DEFINE_TILING(Q4_0)
 DEFINE_TILING(Q4_1)
@@ -253,16 +260,34 @@ static void round_values(fm_int8_block *to, const float *from, int64_t count, fu
     }
 }
 
-const fm_int8_unit INT8_UNIT = {
-    .name = INT8_NAME,
+extern const fm_vector_unit VECTOR_UNIT;
+
+/* Its tiles do three times the multiply-adds of a float tile. A block is so deep that most weights
+ * are read from end to end, in order. */
+static const fm_tuning int8_tuning = {.measured_on = MEASURED_ON,
+                                      .ticks = {.multiply_add = 11,
+                                                .store = 128,
+                                                .convert = 512,
+                                                .transpose = 768,
+                                                .gather = 128,
+                                                .decode = 8},
+                                      .kc = 8192,
+                                      .holds_a = true,
+                                      .few_rows = 64};
+
+const fm_kernel KERNEL = {
+    .name = KERNEL_NAME,
     .features = INT8_FEATURES,
-    .tilings = {[FULMEN_Q4_0] = &tiling_Q4_0,
-                [FULMEN_Q4_1] = &tiling_Q4_1,
-                [FULMEN_Q5_0] = &tiling_Q5_0,
-                [FULMEN_Q5_1] = &tiling_Q5_1,
-                [FULMEN_Q8_0] = &tiling_Q8_0,
-                [FULMEN_Q4_K] = &tiling_Q4_K,
-                [FULMEN_Q5_K] = &tiling_Q5_K,
-                [FULMEN_Q6_K] = &tiling_Q6_K},
-    .round = round_values,
+    .family = &fm_int8_family,
+    .unit = &VECTOR_UNIT,
+    .tuning = &int8_tuning,
+    .tilings[FM_OUTER] = {[FULMEN_Q4_0] = &tiling_Q4_0,
+                          [FULMEN_Q4_1] = &tiling_Q4_1,
+                          [FULMEN_Q5_0] = &tiling_Q5_0,
+                          [FULMEN_Q5_1] = &tiling_Q5_1,
+                          [FULMEN_Q8_0] = &tiling_Q8_0,
+                          [FULMEN_Q4_K] = &tiling_Q4_K,
+                          [FULMEN_Q5_K] = &tiling_Q5_K,
+                          [FULMEN_Q6_K] = &tiling_Q6_K},
+    .family_ops = &(const fm_int8_ops){round_values},
 };

@@ -17,6 +17,17 @@ FM_INLINE elem load_scalar(const char *from, fulmen_type type) {
     return *(const elem *)from;
 }
 
+/* One lane of vec_fma. */
+FM_INLINE elem scalar_fma(elem a, elem b, elem c) {
+#if defined(LACKS_FMA)
+    return a * b + c;
+#elif ELEM_BITS == 32
+    return __builtin_fmaf(a, b, c);
+#else
+    return __builtin_fma(a, b, c);
+#endif
+}
+
 FM_INLINE vec load_whole(const char *from, fulmen_type type) {
 #if ELEM_BITS == 32
     if (type == FULMEN_F16) return vec_from_f16(halves_load(from));
@@ -39,11 +50,30 @@ FM_INLINE vec load(const char *from, fulmen_type type, bool is_part, part lanes)
     return is_part ? load_part(from, type, lanes) : load_whole(from, type);
 }
 
+/* Where lanes are columns of C, those beyond its edge are idle. As zeros they would raise the
+ * invalid flag against an infinity, so they hold quiet NaNs, which raise nothing. Where the CPU
+ * allows, only the sums do, which costs nothing in the loop over k. */
+FM_INLINE vec load_columns(const char *from, fulmen_type type, bool is_part, part lanes) {
+    const vec x = load(from, type, is_part, lanes);
+    return is_part && !NAN_SUM_IS_QUIET ? vec_mute(x, lanes) : x;
+}
+
+FM_INLINE vec empty_sum(bool is_part, part lanes) {
+    return is_part ? vec_mute(vec_splat(0), lanes) : vec_splat(0);
+}
+
 FM_INLINE void store(char *to, vec x, bool is_part, part lanes) {
     if (is_part)
         vec_store_part(to, x, lanes);
     else
         vec_store(to, x);
+}
+
+/* y = scaled + beta·y, where `scaled` has NaNs in any idle lanes. */
+FM_INLINE void put_vector(char *y, vec scaled, bool reads_y, elem beta, bool is_part, part lanes) {
+    if (reads_y)
+        scaled = vec_fma(vec_splat(beta), load_columns(y, ELEM_TYPE, is_part, lanes), scaled);
+    store(y, scaled, is_part, lanes);
 }
 
 /* C = alpha·sums + beta·C, for a tile whose last vector in each row may be partial. */
@@ -60,7 +90,7 @@ FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, in
         FM_UNROLL for (int i = 0; i < rows; i++) {
             FM_UNROLL for (int v = 0; v < vectors; v++) {
                 bool is_part = is_ragged && v == vectors - 1;
-                vec old = load(row + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last);
+                vec old = load_columns(row + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last);
                 sums[i * vectors + v] = vec_fma(beta, old, sums[i * vectors + v]);
             }
             row += c_row;
@@ -75,6 +105,13 @@ FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, in
         c += c_row;
         FM_OPAQUE(c);
     }
+}
+
+/* The same for one vector, of which only the first `cols` lanes count if those are fewer. */
+FM_INLINE void update_vector(const fm_product *p, char *c, vec sum, int64_t cols) {
+    const part lanes = part_of((int)fm_min(cols, LANES));
+    sum = vec_mute(sum, lanes);
+    update_tile(p, c, &sum, 1, 1, true, lanes);
 }
 
 #endif

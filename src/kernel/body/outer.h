@@ -15,7 +15,7 @@ enum {
 typedef struct outer_shape {
     int rows, vectors;
     fulmen_type b_type;
-    bool is_ragged, copies_b;
+    bool is_ragged, packs_b;
 } outer_shape;
 
 typedef struct outer_cursor {
@@ -40,8 +40,8 @@ FM_INLINE vec outer_b(const outer_cursor *at, int v, outer_shape s) {
     /* Steps of half a line keep the hardware's prefetcher too close behind for memory. */
     if (s.vectors > TILE_VECTORS && v % TILE_VECTORS == 0 && s.b_type != ELEM_TYPE)
         __builtin_prefetch((const void *)((uintptr_t)from + 768));
-    vec b = load(from, s.b_type, s.is_ragged && v == s.vectors - 1, at->last);
-    if (s.copies_b) vec_store(at->b_copy + (ptrdiff_t)v * VECTOR, b);
+    vec b = load_columns(from, s.b_type, s.is_ragged && v == s.vectors - 1, at->last);
+    if (s.packs_b) vec_store(at->b_copy + (ptrdiff_t)v * VECTOR, b);
     return s.rows > 1 ? vec_in_register(b) : b;
 }
 
@@ -70,10 +70,10 @@ FM_INLINE void outer_step(outer_cursor *at, vec *sums, outer_shape s) {
         FM_OPAQUE(at->a[g]);
     }
     at->b += at->b_step;
-    if (s.copies_b) at->b_copy += (ptrdiff_t)NR * ELEM;
+    if (s.packs_b) at->b_copy += (ptrdiff_t)NR * ELEM;
 }
 
-FM_INLINE void fetch_ahead(const outer_cursor *at, ptrdiff_t ahead, outer_shape s) {
+FM_INLINE void prefetch_b(const outer_cursor *at, ptrdiff_t ahead, outer_shape s) {
     const ptrdiff_t bytes = fm_size_of(s.b_type) * s.vectors * LANES;
     FM_UNROLL for (int line = 0; line < bytes; line += FM_CACHE_LINE) {
         fm_prefetch_near(at->b + line, ahead);
@@ -81,10 +81,10 @@ FM_INLINE void fetch_ahead(const outer_cursor *at, ptrdiff_t ahead, outer_shape 
 }
 
 FM_INLINE outer_cursor outer_start(const fm_product *p, const char *a, const char *b, int cols,
-                                   const fm_errand *errand, outer_shape s) {
+                                   const fm_prefetch *prefetch, outer_shape s) {
     outer_cursor at = {
         .b = b,
-        .b_copy = s.copies_b ? errand->b_copy : NULL,
+        .b_copy = s.packs_b ? prefetch->b_copy : NULL,
         .a_row = p->a.row,
         .a_row3 = 3 * p->a.row,
         .a_row5 = 5 * p->a.row,
@@ -101,28 +101,35 @@ FM_INLINE outer_cursor outer_start(const fm_product *p, const char *a, const cha
     return at;
 }
 
+FM_INLINE void clear_outer_sums(vec *sums, part last, outer_shape s) {
+    FM_UNROLL for (int i = 0; i < s.rows * s.vectors; i++) {
+        sums[i] = empty_sum(s.is_ragged && i % s.vectors == s.vectors - 1, last);
+    }
+}
+
 FM_INLINE void outer_tile(const fm_product *p, const char *a, const char *b, char *c, int cols,
-                          fm_errand *errand, outer_shape s) {
-    outer_cursor at = outer_start(p, a, b, cols, errand, s);
+                          fm_prefetch *prefetch, outer_shape s) {
+    outer_cursor at = outer_start(p, a, b, cols, prefetch, s);
     vec sums[MOST_SUMS];
-    FM_UNROLL for (int i = 0; i < s.rows * s.vectors; i++) sums[i] = vec_splat(0);
+    clear_outer_sums(sums, at.last, s);
 
     int64_t steps = p->k;
-    for (fm_leg leg; FM_UNLIKELY(errand) && fm_take_leg(errand, errand->gap, &steps, &leg);) {
+    for (fm_prefetch_run run;
+         FM_UNLIKELY(prefetch) && fm_next_prefetch_run(prefetch, prefetch->gap, &steps, &run);) {
         FM_NO_UNROLL do {
-            fm_fetch_piece(&leg, PIECE);
-            int64_t gap = leg.gap;
+            fm_prefetch_piece(&run, PIECE);
+            int64_t gap = run.gap;
             FM_NO_UNROLL do outer_step(&at, sums, s);
             while (--gap)
                 ;
         }
-        while (--leg.pieces)
+        while (--run.pieces)
             ;
     }
-    if (errand && (s.copies_b || (errand->b_ahead && s.vectors > 1 && s.b_type == ELEM_TYPE))) {
-        const ptrdiff_t ahead = errand->b_ahead;
+    if (prefetch && (s.packs_b || (prefetch->b_ahead && s.vectors > 1 && s.b_type == ELEM_TYPE))) {
+        const ptrdiff_t ahead = prefetch->b_ahead;
         FM_NO_UNROLL for (; steps > 0; steps--) {
-            fetch_ahead(&at, ahead, s);
+            prefetch_b(&at, ahead, s);
             outer_step(&at, sums, s);
         }
     } else {
@@ -133,9 +140,9 @@ FM_INLINE void outer_tile(const fm_product *p, const char *a, const char *b, cha
 
 /* Whole tiles side by side: with a short k, a call for each would take as long as its sums. */
 FM_INLINE void outer_strip(const fm_product *p, const char *a, const char *b, char *c, int cols,
-                           fm_errand *errand, outer_shape s) {
+                           fm_prefetch *prefetch, outer_shape s) {
     for (const char *end = c + (ptrdiff_t)cols * ELEM;; b += p->b.col * NR) {
-        outer_tile(p, a, b, c, NR, errand, s);
+        outer_tile(p, a, b, c, NR, prefetch, s);
         if ((c += (ptrdiff_t)NR * ELEM) == end) return;
     }
 }
@@ -145,7 +152,7 @@ FM_INLINE void paired_tile(const fm_product *p, const char *a, const char *b, ch
                            outer_shape s) {
     outer_cursor at = outer_start(p, a, b, cols, NULL, s);
     vec even[FM_PAIRED_SUMS], odd[FM_PAIRED_SUMS];
-    FM_UNROLL for (int i = 0; i < s.rows * s.vectors; i++) even[i] = odd[i] = vec_splat(0);
+    clear_outer_sums(even, at.last, s), clear_outer_sums(odd, at.last, s);
     FM_NO_UNROLL for (int64_t pairs = p->k >> 1; pairs > 0; pairs--) {
         outer_step(&at, even, s);
         outer_step(&at, odd, s);

@@ -7,15 +7,10 @@
 enum {
     HELD_VECTORS = 8,          /* sums in registers */
     STREAMED_ROWS = 6,         /* of B, read side by side */
-    STREAMED_BYTES = 32 << 10, /* of sums; a row that is cut in pieces breaks its stream */
+    STREAMED_BYTES = 16 << 10, /* of sums on the stack; a longer row is cut in pieces */
     SURELY_CACHED = 24 << 10,  /* bytes of B */
     LINE_VECTORS = FM_CACHE_LINE / VECTOR
 };
-
-FM_INLINE void put_vector(char *y, vec scaled, bool reads_y, elem beta, bool is_part, part lanes) {
-    if (reads_y) scaled = vec_fma(vec_splat(beta), load(y, ELEM_TYPE, is_part, lanes), scaled);
-    store(y, scaled, is_part, lanes);
-}
 
 /* Finishes `count` elements of y from j on, at any stride. */
 FM_NOINLINE static void put_sums(const fm_product *p, int64_t j, const vec *sums, int count) {
@@ -36,7 +31,7 @@ FM_NOINLINE static void put_sums(const fm_product *p, int64_t j, const vec *sums
 FM_INLINE void add_row(const char *x, const char *b, vec *sums, int vectors, part last) {
     const vec weight = vec_splat(*(const elem *)x);
     FM_UNROLL for (int v = 0; v < vectors; v++) {
-        const vec row = load(b + (ptrdiff_t)v * VECTOR, ELEM_TYPE, v == vectors - 1, last);
+        const vec row = load_columns(b + (ptrdiff_t)v * VECTOR, ELEM_TYPE, v == vectors - 1, last);
         sums[v] = vec_fma(weight, row, sums[v]);
     }
 }
@@ -48,7 +43,9 @@ FM_INLINE void hold_sums(const fm_product *p, int64_t j, int cols, int vectors, 
     const ptrdiff_t x_step = p->a.col, b_step = p->b.row;
     const char *x = p->a.data, *b = p->b.data + j * ELEM;
     vec sums[HELD_VECTORS];
-    FM_UNROLL for (int v = 0; v < vectors * ways; v++) sums[v] = vec_splat(0);
+    FM_UNROLL for (int v = 0; v < vectors * ways; v++) {
+        sums[v] = empty_sum(v % vectors == vectors - 1, last);
+    }
     int64_t left = p->k;
     FM_NO_UNROLL for (; left >= ways; left -= ways) {
         FM_UNROLL for (int w = 0; w < ways; w++, x += x_step, b += b_step) {
@@ -108,7 +105,7 @@ FM_INLINE void stream_vectors(vec *sums, int vectors, const vec *weights, const 
     FM_UNROLL for (int i = 0; i < rows; i++) {
         FM_UNROLL for (int v = 0; v < vectors; v++) {
             const char *from = b + i * b_row + (ptrdiff_t)v * VECTOR;
-            x[v] = vec_fma(weights[i], load(from, ELEM_TYPE, is_part, lanes), x[v]);
+            x[v] = vec_fma(weights[i], load_columns(from, ELEM_TYPE, is_part, lanes), x[v]);
         }
     }
     FM_UNROLL for (int v = 0; v < vectors; v++) sums[v] = x[v];
@@ -149,6 +146,8 @@ static void streamed_sums(const fm_product *p, int64_t j, int cols, int64_t band
     vec sums[STREAMED_BYTES / VECTOR + 2];
     for (int v = 0; v < s.whole + 2; v++)
         sums[v] = vec_in_register(vec_splat(0));
+    if (s.head) sums[0] = empty_sum(true, part_of(s.head));
+    if (s.tail) sums[(s.head != 0) + s.whole] = empty_sum(true, part_of(s.tail));
     int64_t row = 0;
     for (; row + STREAMED_ROWS <= p->k; row += STREAMED_ROWS) {
         const bool is_banded = row < band * STREAMED_ROWS;
@@ -178,7 +177,7 @@ static void wide_sums(const fm_product *p) {
     const int64_t n = p->n, held = (int64_t)HELD_VECTORS * LANES;
     const bool straddles = (uintptr_t)p->b.data % VECTOR && p->b.row % VECTOR == 0;
     const bool is_cached = n * p->k * ELEM <= SURELY_CACHED;
-    const bool holds = (p->k <= 8 || is_cached || (n <= held && !straddles)) && !IS_COMPACT;
+    const bool holds = p->k <= 8 || is_cached || (n <= held && !straddles);
     const int64_t most = holds ? held : STREAMED_BYTES / ELEM;
     for (int64_t j = 0, cols = 0; j < n; j += cols) {
         cols = next_columns(n - j, most);

@@ -4,7 +4,7 @@
 #define FM_KERNEL_BODY_SHALLOW_H
 
 #include "kernel/body/outer.h"
-#include "kernel/body/rows.h"
+#include "kernel/body/repeat.h"
 
 #if TILE_VECTORS == 4
 #define SHALLOW_STEPS 6
@@ -26,13 +26,13 @@ FM_INLINE void shallow_tile(const fm_product *p, fm_shallow_place at, factors by
     FM_UNROLL for (int s = 0; s < steps; s++, at.b += p->b.row) {
         FM_UNROLL for (int v = 0; v < vectors; v++) {
             const bool is_part = is_ragged && v == vectors - 1;
-            held[s][v] = load(at.b + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last);
+            held[s][v] = load_columns(at.b + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last);
         }
     }
     FM_NO_UNROLL do {
         vec sums[TILE_VECTORS];
         FM_UNROLL for (int v = 0; v < vectors; v++) {
-            sums[v] = vec_splat(0);
+            sums[v] = empty_sum(is_ragged && v == vectors - 1, last);
             if (v * VECTOR % FM_CACHE_LINE == 0)
                 fm_prefetch_near(at.c + (ptrdiff_t)v * VECTOR, at.ahead);
         }
@@ -49,7 +49,8 @@ FM_INLINE void shallow_tile(const fm_product *p, fm_shallow_place at, factors by
             FM_UNROLL for (int v = 0; v < vectors; v++) {
                 const bool is_part = is_ragged && v == vectors - 1;
                 sums[v] = vec_fma(
-                    beta, load(at.c + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last), sums[v]);
+                    beta, load_columns(at.c + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last),
+                    sums[v]);
             }
         }
         FM_UNROLL for (int v = 0; v < vectors; v++) {

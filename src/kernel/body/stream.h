@@ -1,5 +1,6 @@
-/* The outer tile for one long row. Its sums stay in L1 instead of registers, so that it can read
- * a few rows of B from end to end, which is how memory is fastest. */
+/* The outer tile for one long row against a plain B of 16 bits. Its sums stay in L1 instead of
+ * registers, so that it can read a few rows of B from end to end, which is how memory is fastest.
+ */
 #ifndef FM_KERNEL_BODY_STREAM_H
 #define FM_KERNEL_BODY_STREAM_H
 
@@ -7,12 +8,13 @@
 
 /* Short rows take more steps a pass, or each pass would wait for the stores of the last. */
 enum { LONG_ROWS = 4, SHORT_ROWS = 8, SHORT_VECTORS = 32 };
+enum { STREAM_COLS = 2048 }; /* whose sums are on the stack at once */
 
 FM_INLINE void stream_vector(vec *sum, const vec *a, const char *b, ptrdiff_t b_row, int steps,
                              fulmen_type type, bool is_part, part lanes) {
     vec x = *sum;
     FM_UNROLL for (int s = 0; s < steps; s++) {
-        x = vec_fma(a[s], load(b + s * b_row, type, is_part, lanes), x);
+        x = vec_fma(a[s], load_columns(b + s * b_row, type, is_part, lanes), x);
     }
     *sum = x;
 }
@@ -31,9 +33,9 @@ FM_INLINE void stream_steps(const fm_product *p, const char *a, const char *b, v
 
 FM_INLINE void stream_tile(const fm_product *p, const char *a, const char *b, char *c, int cols,
                            fulmen_type type) {
-    vec sums[FM_STREAM_COLS / LANES];
+    vec sums[STREAM_COLS / LANES];
     for (int j = 0; j < cols; j += LANES)
-        sums[j / LANES] = vec_splat(0);
+        sums[j / LANES] = empty_sum(true, part_of((int)fm_min(cols - j, LANES)));
     int64_t step = 0;
     for (; cols <= SHORT_VECTORS * LANES && step + SHORT_ROWS <= p->k; step += SHORT_ROWS)
         stream_steps(p, a + step * p->a.col, b + step * p->b.row, sums, cols, SHORT_ROWS, type);
@@ -41,11 +43,14 @@ FM_INLINE void stream_tile(const fm_product *p, const char *a, const char *b, ch
         stream_steps(p, a + step * p->a.col, b + step * p->b.row, sums, cols, LONG_ROWS, type);
     for (; step < p->k; step++)
         stream_steps(p, a + step * p->a.col, b + step * p->b.row, sums, cols, 1, type);
-    for (int j = 0; j < cols; j += LANES) {
-        vec sum = sums[j / LANES];
-        update_tile(p, c + (ptrdiff_t)j * ELEM, &sum, 1, 1, true,
-                    part_of((int)fm_min(cols - j, LANES)));
-    }
+    for (int j = 0; j < cols; j += LANES)
+        update_vector(p, c + (ptrdiff_t)j * ELEM, sums[j / LANES], cols - j);
+}
+
+FM_INLINE void stream_row(const fm_product *p, fulmen_type type) {
+    for (int64_t j = 0; j < p->n; j += STREAM_COLS)
+        stream_tile(p, p->a.data, fm_element(&p->b, 0, j), fm_element(&p->c, 0, j),
+                    (int)fm_min(p->n - j, STREAM_COLS), type);
 }
 
 #endif

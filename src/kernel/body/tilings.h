@@ -1,7 +1,7 @@
 /* Instantiates the outer and dot tiles for B of one type. It is included once a type, with
  *   B_TYPE, and B_NAME for the names;
  *   ROWS_1 to ROWS_4, the tallest outer tile of each width, ROWS_DOT and ROWS_WIDE;
- *   HAS_SHALLOW.
+ *   IS_NATIVE, which is 1 if B has the type of the sums.
  * It defines outer_<B_NAME> and dot_<B_NAME>. */
 
 FOR_ROWS(ROWS_1, DEFINE_RAGGED, 1)
@@ -15,19 +15,21 @@ FOR_ROWS(TILE_ROWS, DEFINE_WHOLE, full)
 FOR_ROWS(ROWS_WIDE, DEFINE_WIDE, wide)
 #endif
 
-static void NAME(tile_copying)(TILE_PARAMETERS) {
-    outer_tile(p, a, b, c, cols, errand,
+static void NAME(tile_packing)(TILE_PARAMETERS) {
+    outer_tile(p, a, b, c, cols, prefetch,
                (outer_shape){TILE_ROWS, TILE_VECTORS, B_TYPE, false, true});
 }
 
-static void NAME(stream)(TILE_PARAMETERS) {
-    (void)errand;
-    stream_tile(p, a, b, c, cols, B_TYPE);
+#if !IS_NATIVE
+static void NAME(stream)(const fm_product *p) {
+    stream_row(p, B_TYPE);
 }
+#endif
 
 static const fm_tiling NAME(outer) = {
     .mr = TILE_ROWS,
     .nr = NR,
+    .b_type = B_TYPE,
     .runs_strips = true,
     .piece_shift = PIECE_SHIFT,
     .width_shift = LANES_SHIFT,
@@ -46,12 +48,14 @@ static const fm_tiling NAME(outer) = {
     .wide = {FOR_ROWS(ROWS_WIDE, LIST_TILE, wide)},
     .wide_panels = {WIDE_PANELS(1), WIDE_PANELS(2), WIDE_PANELS(3)},
 #endif
-    .copying = NAME(tile_copying),
-    .streaming = NAME(stream),
-#if HAS_SHALLOW
+    .packing = NAME(tile_packing),
+#if IS_NATIVE
     .shallow = {FOR_ROWS(SHALLOW_STEPS, LIST_SHALLOW, 0)},
     .shallow_steps = SHALLOW_STEPS,
     .shallow_cols = SHALLOW_COLS,
+#else
+    .row = NAME(stream),
+    .row_cols = NR + 1,
 #endif
 };
 
@@ -63,6 +67,7 @@ FOR_ROWS(ROWS_DOT, DEFINE_DOT, 4)
 static const fm_tiling NAME(dot) = {
     .mr = ROWS_DOT,
     .nr = DOT_COLS,
+    .b_type = B_TYPE,
     .piece_shift = PIECE_SHIFT,
     .tallest = {ROWS_DOT, ROWS_DOT, ROWS_DOT, ROWS_DOT},
     .ragged = {{FOR_ROWS(ROWS_DOT, LIST_DOT, 1)},

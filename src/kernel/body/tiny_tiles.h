@@ -3,7 +3,7 @@
 #define FM_KERNEL_BODY_TINY_TILES_H
 
 #include "kernel/body/outer.h"
-#include "kernel/body/rows.h"
+#include "kernel/body/repeat.h"
 
 FM_INLINE void tiny_tile(const char *a, const char *b, char *c, fm_strides of_a,
                          fm_strides of_b_and_c, fm_sides sides, double beta, outer_shape shape) {

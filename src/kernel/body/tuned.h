@@ -1,27 +1,19 @@
 /* Makes a tuned kernel from an instruction set's vector operations. The file that includes this
  * has included those, and defines:
- *   KERNEL, KERNEL_NAME, KERNEL_KC   the symbol, the public name and the depth of a block
- *   VECTOR_UNIT                      the symbol for what other kernels may share
- *   OPS                              for f32: the symbol of its body/ops.h
- *   INT8_UNITS                       optional: pointers to those for quantized B
+ *   KERNEL, KERNEL_NAME              the symbol and the public name
+ *   TUNING                           its fm_tuning
+ *   OPS, CHECKSUM_UNIT               for f32: the symbols of its body/ops.h and body/checksum.h
  *   NARROW_TINY_TILES                optional: tiny tiles on vectors of half the size
- *   IS_COMPACT                       optional: 1 leaves out prefetching and shallow tiles
  *   LEAN_TILE, suits_lean            optional: a faster main tile, and when to use it
  * The vector header defines the tile: TILE_ROWS × TILE_VECTORS (2 or 4), TALLEST_1 to TALLEST_3
  * for narrower tiles, DOT_ROWS, TILE_SUMS (the accumulators that fit) and CPU_FEATURES. */
-#if !defined(IS_COMPACT)
-#define IS_COMPACT 0
-#endif
-
 #include "kernel/body/copy.h"
 #include "kernel/body/dot.h"
 #include "kernel/body/finish.h"
 #include "kernel/body/outer.h"
-#include "kernel/body/rows.h"
-#include "kernel/body/stream.h"
-#if !IS_COMPACT
+#include "kernel/body/repeat.h"
 #include "kernel/body/shallow.h"
-#endif
+#include "kernel/body/stream.h"
 
 #define TINY_TILES JOIN(KERNEL, tiny)
 #define TINY_VECTORS 2
@@ -30,21 +22,21 @@
 #define NAME(stem) JOIN(stem, B_NAME)
 
 #define TILE_PARAMETERS                                                                            \
-    const fm_product *p, const char *a, const char *b, char *c, int cols, fm_errand *errand
+    const fm_product *p, const char *a, const char *b, char *c, int cols, fm_prefetch *prefetch
 
-/* Errands take registers that a tile must save and restore, so they get a twin of their own.
- * Tiles that only ever cover a corner of C leave them to the others. */
-#define DEFINE_TWINS(name, runs_errands, body, shape)                                              \
-    FM_NOINLINE static void JOIN(name, busy)(TILE_PARAMETERS) {                                    \
-        body(p, a, b, c, cols, errand, shape);                                                     \
+/* Prefetching takes registers that a tile must save and restore, so each tile is compiled with and
+ * without it. Tiles that only ever cover a corner of C leave the prefetching to the others. */
+#define DEFINE_TILE(name, prefetches, body, shape)                                                 \
+    FM_NOINLINE static void JOIN(name, prefetching)(TILE_PARAMETERS) {                             \
+        body(p, a, b, c, cols, prefetch, shape);                                                   \
     }                                                                                              \
-    FM_NOINLINE static void JOIN(name, alone)(TILE_PARAMETERS) {                                   \
-        (void)errand;                                                                              \
+    FM_NOINLINE static void JOIN(name, plain)(TILE_PARAMETERS) {                                   \
+        (void)prefetch;                                                                            \
         body(p, a, b, c, cols, NULL, shape);                                                       \
     }                                                                                              \
     static void name(TILE_PARAMETERS) {                                                            \
-        (!IS_COMPACT && (runs_errands) && errand ? JOIN(name, busy)                                \
-                                                 : JOIN(name, alone))(p, a, b, c, cols, errand);   \
+        ((prefetches) && prefetch ? JOIN(name, prefetching) : JOIN(name, plain))(p, a, b, c, cols, \
+                                                                                 prefetch);        \
     }
 
 #define TILE(rows, kind) NAME(tile_##rows##x##kind)
@@ -53,30 +45,30 @@
 #define HAS_ROOM(rows, vectors)                                                                    \
     (TILE_SUMS > 12 || (vectors) == 1 || (rows) < 6) /* for the mask too */
 #define DEFINE_RAGGED(rows, vectors)                                                               \
-    DEFINE_TWINS(TILE(rows, vectors),                                                              \
-                 B_TYPE == ELEM_TYPE && (rows) > 4 && HAS_ROOM(rows, vectors), outer_tile,         \
-                 OUTER(rows, vectors, true))
+    DEFINE_TILE(TILE(rows, vectors), B_TYPE == ELEM_TYPE && (rows) > 4 && HAS_ROOM(rows, vectors), \
+                outer_tile, OUTER(rows, vectors, true))
 #if defined(LEAN_TILE)
 #define DEFINE_WHOLE(rows, kind)                                                                   \
-    DEFINE_TWINS(TILE(rows, strided), true, outer_strip, OUTER(rows, TILE_VECTORS, false))         \
+    DEFINE_TILE(TILE(rows, strided), true, outer_strip, OUTER(rows, TILE_VECTORS, false))          \
     static void TILE(rows, kind)(TILE_PARAMETERS) {                                                \
-        const bool is_lean = (rows) == TILE_ROWS && B_TYPE == ELEM_TYPE && suits_lean(p, errand);  \
-        (is_lean ? LEAN_TILE : TILE(rows, strided))(p, a, b, c, cols, errand);                     \
+        const bool is_lean =                                                                       \
+            (rows) == TILE_ROWS && B_TYPE == ELEM_TYPE && suits_lean(p, prefetch);                 \
+        (is_lean ? LEAN_TILE : TILE(rows, strided))(p, a, b, c, cols, prefetch);                   \
     }
 #else
 #define DEFINE_WHOLE(rows, kind)                                                                   \
-    DEFINE_TWINS(TILE(rows, kind), true, outer_strip, OUTER(rows, TILE_VECTORS, false))
+    DEFINE_TILE(TILE(rows, kind), true, outer_strip, OUTER(rows, TILE_VECTORS, false))
 #endif
 #define WIDE_PANELS(rows)                                                                          \
     ((TILE_SUMS / (rows) < MOST_VECTORS ? TILE_SUMS / (rows) : MOST_VECTORS) / TILE_VECTORS)
 #define DEFINE_WIDE(rows, kind)                                                                    \
-    DEFINE_TWINS(TILE(rows, kind), false, outer_tile,                                              \
-                 OUTER(rows, WIDE_PANELS(rows) * TILE_VECTORS, false))
+    DEFINE_TILE(TILE(rows, kind), false, outer_tile,                                               \
+                OUTER(rows, WIDE_PANELS(rows) * TILE_VECTORS, false))
 
 #define LIST_DOT(rows, width) NAME(dot_##rows##x##width),
 #define DEFINE_DOT(rows, width)                                                                    \
-    DEFINE_TWINS(NAME(dot_##rows##x##width), (width) == DOT_COLS, dot_tile,                        \
-                 ((dot_shape){rows, width, B_TYPE}))
+    DEFINE_TILE(NAME(dot_##rows##x##width), (width) == DOT_COLS, dot_tile,                         \
+                ((dot_shape){rows, width, B_TYPE}))
 
 #define ROWS_1 TALLEST_1
 #define ROWS_2 TALLEST_2
@@ -84,7 +76,7 @@
 #define ROWS_4 TILE_ROWS
 #define ROWS_DOT DOT_ROWS
 #define ROWS_WIDE 3
-#define HAS_SHALLOW (!IS_COMPACT)
+#define IS_NATIVE 1
 #define B_TYPE ELEM_TYPE
 #define B_NAME native
 #include "kernel/body/tilings.h"
@@ -92,7 +84,7 @@
 #define LIST_PAIRED(rows, vectors) tile_paired_##rows##x##vectors,
 #define DEFINE_PAIRED(rows, vectors)                                                               \
     static void tile_paired_##rows##x##vectors(TILE_PARAMETERS) {                                  \
-        (void)errand;                                                                              \
+        (void)prefetch;                                                                            \
         paired_tile(p, a, b, c, cols, (outer_shape){rows, vectors, ELEM_TYPE, true, false});       \
     }
 
@@ -106,6 +98,7 @@ DEFINE_PAIRED(1, 4)
 static const fm_tiling paired = {
     .mr = 4 / TILE_VECTORS,
     .nr = NR,
+    .b_type = ELEM_TYPE,
     .width_shift = LANES_SHIFT,
     .piece_shift = PIECE_SHIFT,
     .tallest = {4, 2, 1, 1},
@@ -129,8 +122,8 @@ static const fm_tiling paired = {
 #undef ROWS_3
 #undef ROWS_DOT
 #undef ROWS_WIDE
-#undef HAS_SHALLOW
-#define HAS_SHALLOW 0
+#undef IS_NATIVE
+#define IS_NATIVE 0
 #if TILE_VECTORS < 4
 #define ROWS_WIDE 2
 #else
@@ -165,36 +158,55 @@ static double burn(int64_t rounds) {
     return 2 * (double)multiply_adds;
 }
 
+extern const fm_kernel KERNEL;
+extern const fm_tiling JOIN(KERNEL, rows)[];
 #if ELEM_BITS == 32
 extern const fm_ops OPS;
-const fm_vector_unit VECTOR_UNIT = {ELEM_TYPE, CPU_FEATURES, LANES, copy, finish, burn, &OPS};
-#else
-const fm_vector_unit VECTOR_UNIT = {ELEM_TYPE, CPU_FEATURES, LANES, copy, finish, burn, NULL};
+extern const fm_checksum_unit CHECKSUM_UNIT;
 #endif
-
 #if defined(NARROW_TINY_TILES)
 extern const fm_tiny_tiles NARROW_TINY_TILES;
 #endif
 
+const fm_vector_unit JOIN(KERNEL, unit) = {
+    .type = ELEM_TYPE,
+    .lanes = LANES,
+    .lanes_shift = LANES_SHIFT,
+    .kernel = &KERNEL,
+    .copy = copy,
+    .finish = finish,
+    .merge = merge,
+    .burn = burn,
+#if ELEM_BITS == 32
+    .ops = &OPS,
+    .checksum = &CHECKSUM_UNIT,
+#endif
+};
+
+#define ROW_FORM(form) .tilings[form][ELEM_TYPE] = &JOIN(KERNEL, rows)[(form)-FM_SHORT_DOTS]
+
 const fm_kernel KERNEL = {
     .name = KERNEL_NAME,
-    .unit = &VECTOR_UNIT,
-    .outer[ELEM_TYPE] = &outer_native,
-    .dot[ELEM_TYPE] = &dot_native,
+    .features = CPU_FEATURES,
+    .family = ELEM_BITS == 32 ? &fm_f32_family : &fm_f64_family,
+    .unit = &JOIN(KERNEL, unit),
+    .tuning = &TUNING,
+    .tilings[FM_OUTER][ELEM_TYPE] = &outer_native,
+    .tilings[FM_PAIRED][ELEM_TYPE] = &paired,
+    .tilings[FM_DOT][ELEM_TYPE] = &dot_native,
+    ROW_FORM(FM_SHORT_DOTS),
+    ROW_FORM(FM_LONG_DOTS),
+    ROW_FORM(FM_NARROW_SUMS),
+    ROW_FORM(FM_WIDE_SUMS),
+    ROW_FORM(FM_BANDED_SUMS),
 #if ELEM_BITS == 32 && !defined(CONVERTS_SLOWLY)
-    .outer[FULMEN_F16] = &outer_f16,
-    .outer[FULMEN_BF16] = &outer_bf16,
-    .dot[FULMEN_F16] = &dot_f16,
-    .dot[FULMEN_BF16] = &dot_bf16,
+    .tilings[FM_OUTER][FULMEN_F16] = &outer_f16,
+    .tilings[FM_OUTER][FULMEN_BF16] = &outer_bf16,
+    .tilings[FM_DOT][FULMEN_F16] = &dot_f16,
+    .tilings[FM_DOT][FULMEN_BF16] = &dot_bf16,
 #endif
-    .paired = &paired,
     .tiny = &TINY_TILES,
 #if defined(NARROW_TINY_TILES)
     .narrow_tiny = &NARROW_TINY_TILES,
 #endif
-#if defined(INT8_UNITS)
-    .int8 = {INT8_UNITS},
-#endif
-    .is_fed_by_l3 = VECTOR == 32,
-    .kc = KERNEL_KC,
 };

@@ -50,6 +50,14 @@ FM_INLINE void vec_store_part(char *to, vec x, part lanes) {
     }
 }
 
+#define NAN_SUM_IS_QUIET 0
+
+FM_INLINE vec vec_mute(vec x, part lanes) {
+    typedef int32_t quarters __attribute__((vector_size(16)));
+    const quarters is_idle = (quarters){0, 1, 2, 3} >= lanes * (4 / LANES);
+    return (vec)((quarters)x | is_idle);
+}
+
 FM_INLINE vec vec_in_register(vec x) {
     return x;
 }

@@ -13,9 +13,16 @@
 #define DOT_ROWS 2
 #define CPU_FEATURES 0
 #define CONVERTS_SLOWLY /* so 16-bit operands are widened once, when they are packed */
-#define IS_COMPACT 1    /* memory keeps up with it, and few CPUs need it */
+
+static const fm_tuning portable_tuning = {
+    .measured_on = "Zen 4",
+    .ticks = FM_USUAL_PRICES(16),
+    .kc = 256,
+    FM_USUAL_LIMITS,
+};
 
 /* Not fused: without the instruction, fma() is a slow library call. */
+#define LACKS_FMA
 FM_INLINE vec vec_fma(vec a, vec b, vec c) {
     return a * b + c;
 }

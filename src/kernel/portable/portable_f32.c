@@ -3,7 +3,7 @@
 
 #define KERNEL fm_portable_f32
 #define KERNEL_NAME "5x8_portable"
-#define KERNEL_KC 256
-#define VECTOR_UNIT fm_portable_f32_unit
+#define TUNING portable_tuning
 #define OPS fm_portable_ops
+#define CHECKSUM_UNIT fm_portable_checksum_unit
 #include "kernel/body/tuned.h"

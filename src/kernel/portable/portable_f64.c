@@ -3,6 +3,5 @@
 
 #define KERNEL fm_portable_f64
 #define KERNEL_NAME "5x4_portable_f64"
-#define KERNEL_KC 256
-#define VECTOR_UNIT fm_portable_f64_unit
+#define TUNING portable_tuning
 #include "kernel/body/tuned.h"

@@ -28,6 +28,15 @@ typedef __m256 vec;
 typedef __m256d vec;
 #endif
 
+static const fm_tuning avx2_tuning = {
+    .measured_on = "Zen 3, Zen 4 and Skylake",
+    .ticks = FM_USUAL_PRICES(32),
+    .kc = 4096 / sizeof(elem),
+    FM_USUAL_LIMITS,
+    .l1_for_long_rows = INT64_MAX, /* it reads slowly enough for the hardware to keep up */
+    .l1_for_reused_b = 48 << 10,
+};
+
 FM_INLINE vec vec_splat(elem x) {
     return OP(set1)(x);
 }
@@ -46,6 +55,8 @@ FM_INLINE void vec_store(char *to, vec x) {
 
 typedef __m128i halves;
 
+#define NAN_SUM_IS_QUIET 1
+
 #if defined(HAS_MASKS) && !defined(FULMEN_EMULATE_AVX512)
 
 typedef __mmask8 part;
@@ -61,6 +72,10 @@ FM_INLINE vec vec_load_part(const char *from, part lanes) {
 
 FM_INLINE void vec_store_part(char *to, vec x, part lanes) {
     OP(mask_storeu)(to, lanes, x);
+}
+
+FM_INLINE vec vec_mute(vec x, part lanes) {
+    return OP(mask_mov)((vec)_mm256_set1_epi32(-1), lanes, x);
 }
 
 FM_INLINE vec vec_in_register(vec x) {
@@ -105,6 +120,10 @@ FM_INLINE void vec_store_part(char *to, vec x, part lanes) {
         rest = _mm_movehl_ps(rest, rest);
     }
     if (ELEM_BITS == 32 && (lanes.bytes & 4)) _mm_store_ss((float *)(to + (lanes.bytes & 8)), rest);
+}
+
+FM_INLINE vec vec_mute(vec x, part lanes) {
+    return (vec)((__m256i)x | ~lanes.mask);
 }
 
 FM_INLINE vec vec_in_register(vec x) {

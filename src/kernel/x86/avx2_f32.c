@@ -4,9 +4,7 @@
 
 #define KERNEL fm_avx2_f32
 #define KERNEL_NAME "6x16_avx2"
-#define KERNEL_KC 1024
-#define VECTOR_UNIT fm_avx2_f32_unit
+#define TUNING avx2_tuning
 #define OPS fm_avx2_ops
-extern const struct fm_int8_unit fm_avx2_int8;
-#define INT8_UNITS &fm_avx2_int8
+#define CHECKSUM_UNIT fm_avx2_checksum_unit
 #include "kernel/body/tuned.h"

@@ -4,6 +4,5 @@
 
 #define KERNEL fm_avx2_f64
 #define KERNEL_NAME "6x8_avx2_f64"
-#define KERNEL_KC 512
-#define VECTOR_UNIT fm_avx2_f64_unit
+#define TUNING avx2_tuning
 #include "kernel/body/tuned.h"

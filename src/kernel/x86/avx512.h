@@ -32,6 +32,16 @@ typedef __m512d vec;
 typedef __mmask8 part;
 #endif
 
+static const fm_tuning avx512_tuning = {
+    .measured_on = "Zen 5, Zen 4 and Skylake",
+    .ticks = FM_USUAL_PRICES(64),
+    .kc = 4096 / sizeof(elem),
+    FM_USUAL_LIMITS,
+    .l1_for_long_rows = 48 << 10, /* all three paid on Zen 5, and lost on Skylake */
+    .l1_for_reused_b = 48 << 10,
+    .l1_for_dots = 48 << 10,
+};
+
 FM_INLINE part part_of(int count) {
     static const uint16_t masks[] = {0x0,   0x1,    0x3,    0x7,    0xf,   0x1f,
                                      0x3f,  0x7f,   0xff,   0x1ff,  0x3ff, 0x7ff,
@@ -61,6 +71,12 @@ FM_INLINE vec vec_load_part(const char *from, part lanes) {
 
 FM_INLINE void vec_store_part(char *to, vec x, part lanes) {
     OP(mask_storeu)(to, lanes, x);
+}
+
+#define NAN_SUM_IS_QUIET 1
+
+FM_INLINE vec vec_mute(vec x, part lanes) {
+    return OP(mask_mov)((vec)_mm512_set1_epi32(-1), lanes, x);
 }
 
 FM_INLINE vec vec_in_register(vec x) {

@@ -4,7 +4,6 @@
 
 #define KERNEL fm_avx512_f64
 #define KERNEL_NAME "6x32_avx512_f64"
-#define KERNEL_KC 512
-#define VECTOR_UNIT fm_avx512_f64_unit
+#define TUNING avx512_tuning
 #define NARROW_TINY_TILES fm_avx512_narrow_f64
 #include "kernel/body/tuned.h"

@@ -2,8 +2,10 @@
 #include "kernel/x86/avx2.h"
 #include "kernel/x86/round_avx2.h"
 
-#define INT8_UNIT fm_avx2_int8
-#define INT8_NAME "16x8_int8_avx2"
+#define VECTOR_UNIT fm_avx2_f32_unit
+#define MEASURED_ON "Zen 3"
+#define KERNEL fm_int8_avx2
+#define KERNEL_NAME "16x8_int8_avx2"
 #define INT8_FEATURES CPU_FEATURES
 #define INT8_VECTORS 1
 #define INT8_ROW_GROUP 1

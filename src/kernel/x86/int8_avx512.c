@@ -4,8 +4,10 @@
 
 #include "kernel/x86/avx512.h"
 
-#define INT8_UNIT fm_avx512_int8
-#define INT8_NAME "16x32_int8_avx512"
+#define VECTOR_UNIT fm_avx512_f32_unit
+#define MEASURED_ON "none"
+#define KERNEL fm_int8_avx512
+#define KERNEL_NAME "16x32_int8_avx512"
 #define INT8_FEATURES CPU_FEATURES
 #define INT8_VECTORS 2
 #define INT8_ROW_GROUP 2

@@ -3,8 +3,10 @@
 
 #include "kernel/x86/avx512.h"
 
-#define INT8_UNIT fm_avx512_vnni
-#define INT8_NAME "16x32_int8_vnni"
+#define VECTOR_UNIT fm_avx512_f32_unit
+#define MEASURED_ON "Zen 5 and Zen 4"
+#define KERNEL fm_int8_vnni
+#define KERNEL_NAME "16x32_int8_vnni"
 #if defined(FULMEN_EMULATE_AVX512)
 #define INT8_FEATURES 0
 #else

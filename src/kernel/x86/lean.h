@@ -13,18 +13,18 @@
 enum {
     LEAN_GROUP = TILE_VECTORS == 4 ? 2 : 4, /* steps that are unrolled */
     LEAN_LEAST_K = 64,
-    MOST_LEGS = 16
+    MOST_RUNS = 16
 };
 
-/* What the assembly reads. Gaps count groups, and a leg of no pieces ends the list. */
-typedef struct lean_route {
+/* What the assembly reads. Gaps count groups, and a run of no pieces ends the list. */
+typedef struct lean_arguments {
     const char *a;
     ptrdiff_t a_row, b_row, c_row;
     int64_t last_steps;
     elem alpha, beta;
     bool scales, reads_c;
-    fm_leg legs[MOST_LEGS + 2];
-} lean_route;
+    fm_prefetch_run runs[MOST_RUNS + 2];
+} lean_arguments;
 
 // clang-format off
 #if ELEM_BITS == 32
@@ -35,7 +35,7 @@ typedef struct lean_route {
 #define SPLAT "vbroadcastsd "
 #endif
 #define FMA PACKED("fmadd231")
-#define FIELD(name) "%c[" #name "](%[route])"
+#define FIELD(name) "%c[" #name "](%[args])"
 
 /* The first registers hold B's row and then SPARE; the sums follow. A row is a list of sums. */
 #if TILE_VECTORS == 4
@@ -105,19 +105,19 @@ typedef struct lean_route {
     STEP(first, "%%rsi") STEP(second, "%%rsi,%%rdi") "lea (%%rsi,%%rdi,2), %%rsi\n"
 #define ADVANCE_A(steps) "add $" steps "*%c[size], %%rax\n add $" steps "*%c[size], %%rcx\n"
 
-#define OFFSET(name) [name] "i"(offsetof(lean_route, name))
-#define LEG_OFFSET(name) [name] "i"(offsetof(fm_leg, name))
+#define OFFSET(name) [name] "i"(offsetof(lean_arguments, name))
+#define RUN_OFFSET(name) [name] "i"(offsetof(fm_prefetch_run, name))
 
-/* r8 points to the leg, r9 to its next piece; r10 counts pieces, and r11 groups or steps. */
-FM_INLINE void run_route(const lean_route *route, const char *b, char *c) {
+/* r8 points to the run, r9 to its next piece; r10 counts pieces, and r11 groups or steps. */
+FM_INLINE void run_assembly(const lean_arguments *args, const char *b, char *c) {
     __asm__ volatile(
         POINT_TO(FIELD(a), FIELD(a_row))
-        "mov %[b], %%rsi\n mov " FIELD(b_row) ", %%rdi\n lea " FIELD(legs) ", %%r8\n"
+        "mov %[b], %%rsi\n mov " FIELD(b_row) ", %%rdi\n lea " FIELD(runs) ", %%r8\n"
         EACH_SUM(CLEAR)
         "jmp 2f\n .p2align 5\n"
         "1: " GROUP ADVANCE_A("%c[group]") "dec %%r11\n jnz 1b\n"
         "dec %%r10\n jnz 3f\n"
-        "add $%c[leg], %%r8\n"
+        "add $%c[run], %%r8\n"
         "2: mov %c[next](%%r8), %%r9\n mov %c[pieces](%%r8), %%r10\n test %%r10, %%r10\n jz 4f\n"
         "3: " FETCH "add %c[stride](%%r8), %%r9\n mov %c[gap](%%r8), %%r11\n jmp 1b\n"
         "4: mov " FIELD(last_steps) ", %%r11\n test %%r11, %%r11\n jz 6f\n"
@@ -129,49 +129,51 @@ FM_INLINE void run_route(const lean_route *route, const char *b, char *c) {
         SPLAT FIELD(beta) ", " SPARE "\n" EACH_SUM(ADD_OLD)
         "8: " EACH_SUM(STORE) "vzeroupper"
         :
-        : [route] "r"(route), [b] "r"(b), [c] "r"(c),
+        : [args] "r"(args), [b] "r"(b), [c] "r"(c),
           [size] "i"(ELEM), [vector] "i"(VECTOR), [lanes] "i"(LANES), [group] "i"(LEAN_GROUP),
           OFFSET(a), OFFSET(a_row), OFFSET(b_row), OFFSET(c_row), OFFSET(last_steps),
-          OFFSET(alpha), OFFSET(beta), OFFSET(scales), OFFSET(reads_c), OFFSET(legs),
-          LEG_OFFSET(next), LEG_OFFSET(stride), LEG_OFFSET(pieces), LEG_OFFSET(gap),
-          [leg] "i"(sizeof(fm_leg))
+          OFFSET(alpha), OFFSET(beta), OFFSET(scales), OFFSET(reads_c), OFFSET(runs),
+          RUN_OFFSET(next), RUN_OFFSET(stride), RUN_OFFSET(pieces), RUN_OFFSET(gap),
+          [run] "i"(sizeof(fm_prefetch_run))
         : "cc", "memory", "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11",
           "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
           "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15" HIGH_REGISTERS);
 }
 // clang-format on
 
-/* Whether the tile can run p, repay its longer start, and keep up with the errand. */
-FM_INLINE bool suits_lean(const fm_product *p, const fm_errand *errand) {
+/* Whether the tile can run p, repay its longer start, and keep up with the prefetching. */
+FM_INLINE bool suits_lean(const fm_product *p, const fm_prefetch *prefetch) {
     return p->k >= LEAN_LEAST_K && p->a.col == ELEM &&
-           (!errand || (errand->gap >= LEAN_GROUP && !errand->b_ahead));
+           (!prefetch || (prefetch->gap >= LEAN_GROUP && !prefetch->b_ahead));
 }
 
-/* Returns whether any of them fetches. */
-FM_INLINE bool plan_legs(lean_route *route, int64_t k, fm_errand *errand) {
+/* Lists the runs of the next tile. Returns whether any of them prefetches. */
+FM_INLINE bool list_runs(lean_arguments *args, int64_t k, fm_prefetch *prefetch) {
     int64_t groups = (int64_t)((uint64_t)k / LEAN_GROUP);
-    fm_leg *leg = route->legs;
-    while (errand && leg < route->legs + MOST_LEGS &&
-           fm_take_leg(errand, (int64_t)((uint64_t)errand->gap / LEAN_GROUP), &groups, leg))
-        leg++;
-    const bool fetches = leg > route->legs;
-    if (groups) *leg++ = (fm_leg){(uintptr_t)route, 0, 1, groups}; /* with nothing to fetch */
-    leg->pieces = 0;
+    fm_prefetch_run *run = args->runs;
+    while (prefetch && run < args->runs + MOST_RUNS &&
+           fm_next_prefetch_run(prefetch, (int64_t)((uint64_t)prefetch->gap / LEAN_GROUP), &groups,
+                                run))
+        run++;
+    const bool fetches = run > args->runs;
+    if (groups)
+        *run++ = (fm_prefetch_run){(uintptr_t)args, 0, 1, groups}; /* with nothing to fetch */
+    run->pieces = 0;
     return fetches;
 }
 
 FM_NOINLINE static void tile_lean(const fm_product *p, const char *a, const char *b, char *c,
-                                  int cols, fm_errand *errand) {
+                                  int cols, fm_prefetch *prefetch) {
     enum { WIDTH = TILE_VECTORS * LANES };
-    lean_route route;
-    route.a = a, route.a_row = p->a.row, route.b_row = p->b.row, route.c_row = p->c.row;
-    route.alpha = (elem)p->alpha, route.scales = p->alpha != 1;
-    route.beta = (elem)p->beta, route.reads_c = p->beta != 0;
-    route.last_steps = p->k & (LEAN_GROUP - 1);
+    lean_arguments args;
+    args.a = a, args.a_row = p->a.row, args.b_row = p->b.row, args.c_row = p->c.row;
+    args.alpha = (elem)p->alpha, args.scales = p->alpha != 1;
+    args.beta = (elem)p->beta, args.reads_c = p->beta != 0;
+    args.last_steps = p->k & (LEAN_GROUP - 1);
     const char *end = c + (ptrdiff_t)cols * ELEM;
-    for (bool has_legs = true; c < end; b += p->b.col * WIDTH, c += (ptrdiff_t)WIDTH * ELEM) {
-        if (has_legs) has_legs = plan_legs(&route, p->k, errand);
-        run_route(&route, b, c);
+    for (bool has_runs = true; c < end; b += p->b.col * WIDTH, c += (ptrdiff_t)WIDTH * ELEM) {
+        if (has_runs) has_runs = list_runs(&args, p->k, prefetch);
+        run_assembly(&args, b, c);
     }
 }
 

@@ -1,0 +1,1 @@
+set(dotprod_flags -march=armv8.2-a+dotprod)

@@ -1,0 +1,21 @@
+/* The registry: one row for each instruction set, the best first. Dispatch, the tests and the
+ * benchmarks all read it. FLOATS(x) stands for the kernels fm_x_f32 and fm_x_f64. Kernels that
+ * round A come after all the others. */
+#if defined(__x86_64__)
+FLOATS(avx512)
+FLOATS(avx2)
+KERNEL(baseline_avx2)
+KERNEL(baseline_asm)
+#elif defined(__aarch64__)
+FLOATS(neon)
+KERNEL(baseline_neon)
+#endif
+FLOATS(portable)
+
+#if defined(__x86_64__)
+KERNEL(int8_vnni)
+KERNEL(int8_avx512)
+KERNEL(int8_avx2)
+#elif defined(__aarch64__)
+KERNEL(int8_dotprod)
+#endif

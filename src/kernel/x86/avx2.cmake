@@ -1,0 +1,1 @@
+set(avx2_flags -mavx2 -mfma -mf16c)

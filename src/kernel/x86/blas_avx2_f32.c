@@ -1,6 +1,0 @@
-#define ELEM_BITS 32
-#include "kernel/x86/avx2.h"
-
-#define ISA fm_avx2_f32
-#define OTHER_LANES(lanes) ((part){~(lanes).mask, 0})
-#include "kernel/body/blas.h"

@@ -1,6 +1,0 @@
-#define ELEM_BITS 32
-#include "kernel/x86/avx512.h"
-
-#define ISA fm_avx512_f32
-#define OTHER_LANES(lanes) ((part) ~(lanes))
-#include "kernel/body/blas.h"
