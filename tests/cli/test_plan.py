@@ -223,8 +223,9 @@ def test_bad_arguments(fulmen, arguments, message):
 
 
 def test_traffic_beyond_l3_is_shown(plan):
+    server = EXAMPLES / "server-64.json"
     for shape in ["8192x8192x8192", "8192x8192x8192:TN"]:
-        text = plan("server-64", shape)["backends"]["cpu"]["plan"]
+        text = plan(server, shape)["backends"]["cpu"]["plan"]
         assert "64 threads" in text
         assert 0 < float(re.search(r"([\d.]+) bytes a flop beyond L3", text)[1]) <= 0.01
-    assert "beyond L3" not in plan("server-64", "500x500x500")["backends"]["cpu"]["plan"]
+    assert "beyond L3" not in plan(server, "500x500x500")["backends"]["cpu"]["plan"]
