@@ -43,6 +43,14 @@ typedef enum fulmen_precision {
     FULMEN_PRECISION_INT8 = 2
 } fulmen_precision;
 
+typedef enum fulmen_algorithm {
+    FULMEN_ALGORITHM_DEFAULT = 0, /* CLASSICAL, unless FULMEN_STRASSEN=1 is set */
+    FULMEN_ALGORITHM_CLASSICAL = 1,
+    /* Allows Strassen's algorithm on large f32 and f64 products on the CPU. It is faster, and less
+     * accurate, most of all where rows of A or columns of B differ in scale. */
+    FULMEN_ALGORITHM_STRASSEN = 2
+} fulmen_algorithm;
+
 /* A host's replacement for Fulmen's pool. It must call task(job, i) once for each i in [0, count),
  * in any order, on any threads or on one, and return when all those calls have returned. */
 typedef void fulmen_parallel_for(void *host, int count, void (*task)(void *job, int i), void *job);
@@ -91,6 +99,10 @@ typedef struct fulmen_options {
     const fulmen_hardware *hardware;
     /* Adds this call's times to a profile. */
     fulmen_profiler *profiler;
+
+    fulmen_algorithm algorithm;
+    /* For integers: subtracted from each element of A. */
+    int32_t a_zero_point;
 } fulmen_options;
 
 /* C = A·B, for dense row-major A (m×k), B (k×n) and C (m×n), on the default threads. */

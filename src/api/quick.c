@@ -88,11 +88,16 @@ FM_INLINE bool try_packed_b(double alpha, const fulmen_matrix *a, const fulmen_p
     return fm_try_direct(b->kernel, &p, FM_BOTH_HALVES, threads ? threads : settings->threads);
 }
 
+/* Programs that were compiled against an earlier header pass a shorter struct, but none shorter. */
+#define FIRST_OPTIONS_SIZE offsetof(fulmen_options, algorithm)
+
 /* Whether the options ask for nothing that only the full way does. It masks the fields that the
  * short ways honour, and requires every other byte to be zero. So an option that is added later
  * takes the full way until it is named here. Stray bytes in the padding only do the same. */
 FM_INLINE bool asks_for_nothing_more(const fulmen_options *given) {
-    if (given->size != sizeof *given || (unsigned)given->threads > FULMEN_MAX_THREADS ||
+    const size_t size = given->size;
+    if (size < FIRST_OPTIONS_SIZE || size > sizeof *given || size % sizeof(uint64_t) ||
+        (unsigned)given->threads > FULMEN_MAX_THREADS ||
         (unsigned)given->backend > FULMEN_BACKEND_CPU ||
         (unsigned)given->guard > FULMEN_GUARD_OFF ||
         (unsigned)given->precision > FULMEN_PRECISION_INT8)
@@ -109,7 +114,8 @@ FM_INLINE bool asks_for_nothing_more(const fulmen_options *given) {
     uint64_t others = 0;
     FM_UNROLL for (size_t i = 0; i < FM_COUNT(honoured.words); i++) {
         uint64_t word = 0;
-        memcpy(&word, (const char *)given + i * sizeof word, sizeof word);
+        if (i * sizeof word < FIRST_OPTIONS_SIZE || i * sizeof word < size)
+            memcpy(&word, (const char *)given + i * sizeof word, sizeof word);
         others |= word & ~honoured.words[i];
     }
     return !others;
