@@ -9,6 +9,7 @@
 #include <fulmen/gemm.h>
 #include <fulmen/matrix.h>
 #include <fulmen/ops.h>
+#include <fulmen/prepared.h>
 #include <fulmen/runtime.h>
 #include <fulmen/status.h>
 

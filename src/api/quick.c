@@ -79,8 +79,8 @@ FM_INLINE bool try_packed_b(double alpha, const fulmen_matrix *a, const fulmen_p
         !has_rows_apart(c) || !is_plain_input(a, c, type) || alpha == 0 || !settings->is_plain ||
         b->resident)
         return false;
-    if (alpha == 1 && fm_is_tiny(m, n, k) && n == b->panels.panel && b->panels.type == type &&
-        b->kernel == settings->kernels[type]) {
+    if (alpha == 1 && fm_is_tiny(m, n, k) && n == b->panels.panel && n > 1 &&
+        b->panels.type == type && b->kernel == settings->kernels[type]) {
         const fulmen_matrix panel = fulmen_dense(b->panels.data, type, k, n);
         if (try_tiny(a, &panel, beta, c, type)) return true;
     }

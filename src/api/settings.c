@@ -68,7 +68,7 @@ static void read_settings(void) {
                         settings.guard == FULMEN_GUARD_OFF && settings.verbosity == FM_QUIET;
     for (fulmen_type type = FULMEN_F32; settings.is_plain && type <= FULMEN_F64; type++) {
         const fm_kernel *kernel = settings.kernels[type];
-        if (kernel->tiny) fm_install_tiny(type, kernel->tiny, kernel->narrow_tiny);
+        if (kernel->tiny) fm_install_tiny(kernel);
     }
     fm_known_settings = &settings;
 }

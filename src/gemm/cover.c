@@ -47,6 +47,23 @@ void fm_cover(const fm_tiling *t, const fm_product *p) {
         cover_panel(t, p, 0, p->m, j);
 }
 
+/* Where one call covers a product, finding it would take as long as running it. */
+void fm_cover_batch(const fm_tiling *t, fm_product p, const fm_batch *batch, int64_t count) {
+    const int cols = (int)fm_min(p.n, t->nr);
+    fm_row_fn *row = fm_runs_as_row(t, &p) ? t->row : NULL;
+    const bool is_one_tile = !row && p.n == cols && p.m <= fm_tallest_tile(t, &p, cols);
+    fm_tile_fn *tile = is_one_tile ? fm_tiles_of_width(t, cols)[p.m - 1] : NULL;
+    for (;; p.a.data += batch->a, p.b.data += batch->b, p.c.data += batch->c) {
+        if (tile)
+            tile(&p, p.a.data, p.b.data, p.c.data, cols, NULL);
+        else if (row)
+            row(&p);
+        else
+            fm_cover(t, &p);
+        if (!--count) return;
+    }
+}
+
 /* From column j to where C is prefetched: a strip ahead if it is narrow, and else two panels. Each
  * vector is prefetched by its last byte, since it may begin in a line that has come already. */
 static ptrdiff_t distance_ahead(const fm_product *p, int64_t j, int64_t nr) {

@@ -2,12 +2,15 @@
 #ifndef FM_GEMM_COVER_H
 #define FM_GEMM_COVER_H
 
-#include "kernel/kernel.h"
+#include "plan/call.h"
 
 enum { FM_SHALLOW_STRIP = 12 }; /* rows of C, which the hardware follows side by side */
 
 /* The macro-kernel for operands that are near: it prefetches nothing. */
 void fm_cover(const fm_tiling *tiling, const fm_product *p);
+
+/* The same for so many products of a batch, from p on. */
+void fm_cover_batch(const fm_tiling *t, fm_product p, const fm_batch *batch, int64_t count);
 
 /* For a product that fm_is_shallow. `prefetches` is for a C that may lie beyond L1. */
 void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool prefetches);
@@ -15,12 +18,6 @@ void fm_cover_shallow(const fm_tiling *t, const fm_product *p, bool prefetches);
 /* The tiles for `cols` columns, indexed by rows - 1. */
 FM_INLINE fm_tile_fn *const *fm_tiles_of_width(const fm_tiling *t, int cols) {
     return cols == t->nr ? t->full : t->ragged[(cols - 1) >> t->width_shift];
-}
-
-/* The last two tiles share their rows evenly, since a very short one waits on FMA latency. */
-FM_INLINE int fm_next_rows(int64_t left, int tallest) {
-    if (left <= tallest) return (int)left;
-    return left < 2 * (int64_t)tallest ? (int)(left + 1) / 2 : tallest;
 }
 
 /* Covers as many columns as it can with wide tiles, and returns how many that is. */

@@ -47,7 +47,8 @@ static void cover_panel(const cover *s, int64_t j, int cols) {
         if (s->triangle.half == FM_LOWER)
             run_tiles(s, first, right == cols ? p->m : end, j, (int)right, b);
         else
-            run_tiles(s, left ? first : 0, end, j + left, (int)(cols - left), b + left * p->c.col);
+            run_tiles(s, left ? first : 0, end, j + left, (int)(cols - left),
+                      b + left * fm_size_of(p->b.type));
     }
 }
 

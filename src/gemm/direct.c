@@ -3,6 +3,7 @@
 #include "gemm/cover.h"
 #include "gemm/diagonal.h"
 #include "gemm/workspace.h"
+#include "plan/restate.h"
 
 #include <assert.h>
 #include <stdalign.h>
@@ -78,15 +79,11 @@ FM_INLINE void run_on_copies(const fm_kernel *kernel, fm_direct_plan plan, const
     if (plan.buffers_c) copy(kernel, &given->c, &p.c, p.m, p.n, meter, FULMEN_PART_COPY_C);
 }
 
-FM_INLINE bool has_copies(fm_direct_plan plan) {
-    return plan.packs_a || plan.packs_b || plan.buffers_c;
-}
-
 void fm_run_direct(const fm_kernel *kernel, fm_direct_plan plan, const fm_part *part, char *scratch,
                    fm_meter *meter) {
     const fm_product *p = &part->product;
     const int64_t start = fm_start(meter);
-    if (has_copies(plan))
+    if (fm_has_copies(plan))
         run_on_copies(kernel, plan, p, part->wanted, &part->epilogue, scratch, meter);
     else
         run_tiles(kernel, plan.form, p, part->wanted, &part->epilogue, meter);
@@ -112,7 +109,7 @@ FM_NOINLINE static bool run_with_scratch(const fm_kernel *kernel, fm_direct_plan
 FM_INLINE bool run_alone(const fm_kernel *kernel, fm_tile_form form, const fm_product *p,
                          fm_half half) {
     const fm_direct_plan plan = fm_plan_direct(kernel, form, p);
-    if (has_copies(plan)) return run_with_scratch(kernel, plan, p, half, NULL, plan);
+    if (fm_has_copies(plan)) return run_with_scratch(kernel, plan, p, half, NULL, plan);
     run_tiles(kernel, form, p, (fm_triangle){half, 0}, NULL, NULL);
     return true;
 }
@@ -130,6 +127,7 @@ bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, fm_half half, i
     assert(p->m > 0 && p->n > 0 && p->k > 0 && p->alpha != 0 && p->a.type == p->c.type);
     if (!fm_is_small(p) || !fm_takes_strides(kernel) || (threads > 1 && !fm_runs_alone(p, half)))
         return false;
+    if (FM_UNLIKELY(p->a.data == p->b.data) && !half && fm_is_mirrored(kernel, p)) return false;
     const fm_method method = fm_choose_method(kernel, p, half);
     fm_product swapped;
     if (method.is_swapped) swapped = fm_swapped(p), p = &swapped;
@@ -137,6 +135,17 @@ bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, fm_half half, i
         return false;
     return method.tail ? run_with_tail(kernel, p, method.tail)
                        : run_alone(kernel, method.form, p, half);
+}
+
+bool fm_run_alone(const fm_plan *plan, const fm_product *p) {
+    const fm_method method = plan->summation.method;
+    fm_product swapped;
+    if (method.is_swapped) swapped = fm_swapped(p), p = &swapped;
+    if (method.tail) return run_with_tail(plan->kernel, p, method.tail);
+    if (fm_has_copies(plan->direct))
+        return run_with_scratch(plan->kernel, plan->direct, p, FM_BOTH_HALVES, NULL, plan->direct);
+    fm_cover(plan->kernel->tilings[method.form][p->b.type], p);
+    return true;
 }
 
 bool fm_run_strided_row(const fm_kernel *kernel, fm_tile_form form, const fm_product *p) {

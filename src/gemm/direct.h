@@ -3,6 +3,7 @@
 #define FM_GEMM_DIRECT_H
 
 #include "gemm/part.h"
+#include "plan/plan.h"
 #include "profile/profiler.h"
 
 /* The memory that fm_run_direct needs for p, or for any part of it. */
@@ -18,6 +19,10 @@ void fm_run_direct(const fm_kernel *kernel, fm_direct_plan plan, const fm_part *
  * prepacked.
  */
 bool fm_try_direct(const fm_kernel *kernel, const fm_product *p, fm_half half, int threads);
+
+/* The same for a plan of fm_make_plan that is direct, on one thread, and one block of k. Returns
+ * false, with C untouched, if it cannot get memory. */
+bool fm_run_alone(const fm_plan *plan, const fm_product *p);
 
 /* For fm_try_direct_row: the row has a stride. */
 bool fm_run_strided_row(const fm_kernel *kernel, fm_tile_form form, const fm_product *p);

@@ -1,8 +1,10 @@
 #include "gemm/gemm.h"
 
+#include "gemm/mirror.h"
 #include "gemm/schedule.h"
 #include "gemm/workspace.h"
 #include "guard/reference.h"
+#include "plan/restate.h"
 
 #include <stdalign.h>
 
@@ -166,9 +168,30 @@ FM_NOINLINE static void scale(const fm_call *call) {
     plan_and_run(&empty);
 }
 
+/* Adding X·Xᵀ to a C that is not symmetric takes the whole product. */
+FM_NOINLINE static void run_restated(const fm_call *call) {
+    fm_call restated = *call;
+    const bool mirrors =
+        fm_call_is_mirrored(call) && (call->product.beta == 0 || fm_has_symmetric_c(call));
+    if (mirrors) fm_keep_triangle(&restated);
+    const fm_operand c = restated.product.c;
+    fm_run_forwards(&restated);
+    plan_and_run(&restated);
+    if (!mirrors) return;
+    fm_meter *meter = fm_meter_of(call->profiler, 0);
+    fm_resume(meter);
+    const int64_t start = fm_start(meter), n = call->product.n;
+    restated.product.c = c;
+    fm_mirror(&restated, call);
+    fm_stop_copy(meter, FULMEN_PART_COPY_C, start, &c, call->batch.count * n, n / 2);
+    fm_idle(meter);
+}
+
 void fm_gemm(const fm_call *call) {
     if (call->product.k == 0 || call->product.alpha == 0)
         scale(call);
+    else if (fm_may_run_backwards(&call->product) || fm_call_is_mirrored(call))
+        run_restated(call);
     else
         plan_and_run(call);
 }

@@ -1,5 +1,6 @@
 #include "gemm/schedule.h"
 
+#include "gemm/cover.h"
 #include "gemm/direct.h"
 #include "gemm/stealing.h"
 
@@ -64,6 +65,12 @@ static void run_tail(const fm_worker *w, const fm_part *body, fm_range rows) {
     run_directly(w, plan->tail, &tail);
 }
 
+static bool needs_only_tiles(const fm_plan *plan, const fm_part *part) {
+    return plan->route == FM_DIRECT && !fm_has_copies(plan->direct) &&
+           !plan->summation.method.tail && part->product.k <= plan->summation.kc &&
+           !part->wanted.half && !fm_has_epilogue(&part->epilogue);
+}
+
 /* A task's index has these digits, from the fastest: its rows and its columns within a part, the
  * part's row and column in the grid, the chunk of k, and the products of the batch. */
 static void run_task(const fm_job *job, fm_worker *w, int64_t index) {
@@ -97,6 +104,11 @@ static void run_task(const fm_job *job, fm_worker *w, int64_t index) {
     if (p->k > sum->kc && s->row_tasks > 1) fm_keep_rows(&part, rows), rows.first = 0;
 
     if (items.first) *p = fm_batch_item(p, &job->batch, items.first);
+    if (items.count > 1 && needs_only_tiles(plan, &part) && !w->meter) {
+        fm_cover_batch(plan->kernel->tilings[sum->method.form][p->b.type], *p, &job->batch,
+                       items.count);
+        return;
+    }
     for (int64_t i = 0; i < items.count; i++) {
         if (i) *p = fm_batch_item(p, &job->batch, 1);
         if (is_direct)

@@ -94,6 +94,12 @@ FM_INLINE int fm_tallest_tile(const fm_tiling *t, const fm_product *p, int cols)
     return tallest > 8 && p->a.row % 2048 == 0 ? 8 : tallest;
 }
 
+/* The last two tiles share their rows evenly, since a very short one waits on FMA latency. */
+FM_INLINE int fm_next_rows(int64_t left, int tallest) {
+    if (left <= tallest) return (int)left;
+    return left < 2 * (int64_t)tallest ? (int)(left + 1) / 2 : tallest;
+}
+
 FM_INLINE bool fm_runs_as_row(const fm_tiling *t, const fm_product *p) {
     return p->m == 1 && t->row && p->n >= t->row_cols && (p->b.panel != 0) == t->row_reads_panels;
 }

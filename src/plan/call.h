@@ -29,8 +29,8 @@ typedef struct fm_call {
     const fulmen_packed *packed; /* where a prepacked B came from, else NULL */
     fulmen_profiler *profiler;
     fm_outcome *outcome; /* NULL unless the call is traced */
-    /* These two come from the BLAS symbols alone. Their calls are one product of one type with no
-     * epilogue, on the CPU, with a kernel whose tiles take strides. */
+    /* Calls with either of these have no epilogue, and run on the CPU with a kernel whose tiles
+     * take strides. They come from the BLAS symbols, and from plan/restate.h. */
     bool is_gemv; /* one row, which takes a row form however small it is */
     fm_half half; /* of a symmetric C with dense rows: the other is not touched */
 } fm_call;

@@ -1,5 +1,7 @@
 #include "plan/describe.h"
 
+#include "plan/restate.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -97,8 +99,14 @@ void fm_describe_cpu_run(const fm_call *call, char *text, size_t size) {
     } else if (call->product.k == 0 || call->product.alpha == 0) {
         say(to, "%s, only scaling C", call->kernel->name);
     } else {
+        fm_call restated = *call;
+        const bool mirrors = fm_call_is_mirrored(call) && call->product.beta == 0;
+        if (mirrors) fm_keep_triangle(&restated);
+        fm_run_forwards(&restated);
         fm_plan plan;
-        fm_make_plan(call, &plan);
-        describe_plan(to, call, &plan);
+        fm_make_plan(&restated, &plan);
+        describe_plan(to, &restated, &plan);
+        if (fm_call_is_mirrored(call))
+            say(to, mirrors ? ", one triangle mirrored" : ", or one triangle if C is symmetric");
     }
 }

@@ -22,6 +22,10 @@ typedef struct fm_direct_plan {
     bool packs_a, packs_b, buffers_c;
 } fm_direct_plan;
 
+FM_INLINE bool fm_has_copies(fm_direct_plan plan) {
+    return plan.packs_a || plan.packs_b || plan.buffers_c;
+}
+
 FM_INLINE int64_t fm_elements_in(const fm_product *p) {
     return p->m * p->k + (p->m + p->k) * p->n;
 }

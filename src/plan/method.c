@@ -76,10 +76,13 @@ FM_INLINE fm_method cheapest(const fm_kernel *kernel, const fm_product *p, fm_ha
 fm_method fm_weigh_methods(const fm_kernel *kernel, const fm_product *p, fm_half half) {
     if (!fm_takes_strides(kernel) || !p->k)
         return (fm_method){FM_OUTER, !fm_has_dense_rows(&p->c, p->n), 0};
-    if ((p->m == 1 || p->n == 1) && !half && !fm_is_tiny(p->m, p->n, p->k)) {
-        const bool is_swapped = p->m > 1;
+    if ((p->m == 1 || p->n == 1) && !half) {
+        const bool is_swapped = p->m > 1, is_tiny = fm_is_tiny(p->m, p->n, p->k);
+        if (is_tiny && fm_tiny_takes_dots(p) && p->a.type == p->c.type && p->b.type == p->c.type)
+            return (fm_method){FM_SHORT_DOTS, is_swapped, 0};
         const fm_product row = is_swapped ? fm_swapped(p) : *p;
-        if (suits_row_form(&row)) return (fm_method){fm_row_form(kernel, &row), is_swapped, 0};
+        if (!is_tiny && suits_row_form(&row))
+            return (fm_method){fm_row_form(kernel, &row), is_swapped, 0};
     }
     /* It is weighed the way round in which C has dense rows. */
     const bool is_turned = !fm_has_dense_rows(&p->c, p->n) && fm_has_dense_cols(&p->c, p->m);

@@ -55,10 +55,10 @@ static void small_calls_of_any_layout(void **state) {
 static fm_tiny_fn *real_tile;
 static int tiny_calls;
 
-static void counted_tile(const char *a, const char *b, char *c, fm_strides of_a,
-                         fm_strides of_b_and_c, fm_sides sides, double beta) {
+static fulmen_status counted_tile(const char *a, const char *b, char *c, fm_strides of_a,
+                                  fm_strides of_b_and_c, fm_sides sides, double beta) {
     tiny_calls++;
-    real_tile(a, b, c, of_a, of_b_and_c, sides, beta);
+    return real_tile(a, b, c, of_a, of_b_and_c, sides, beta);
 }
 
 static void tiny_calls_take_the_tiny_route(void **state) {

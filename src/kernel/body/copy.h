@@ -71,6 +71,19 @@ FM_INLINE void copy_transposing(fm_operand to, fm_operand from, int64_t rows, in
     }
 }
 
+/* Each row of `from` runs backwards through memory. */
+FM_INLINE void copy_reversing(fm_operand to, fm_operand from, int64_t rows, int64_t cols) {
+    for (int64_t i = 0; i < rows; i++, to.data += to.row, from.data += from.row) {
+        FM_NO_UNROLL for (int64_t j = 0; j < cols; j += LANES) {
+            const int64_t first = fm_min(j, cols - LANES);
+            const vec x = vec_in_register(vec_load(from.data - (first + LANES - 1) * ELEM));
+            vec reversed;
+            FM_UNROLL for (int v = 0; v < LANES; v++) reversed[v] = x[LANES - 1 - v];
+            vec_store(to.data + first * ELEM, reversed);
+        }
+    }
+}
+
 FM_INLINE void copy_scalars(fm_operand to, fm_operand from, int64_t rows, int64_t cols,
                             fulmen_type type) {
     for (int64_t i = 0; i < rows; i++)
@@ -85,14 +98,35 @@ FM_INLINE void copy_as(const fm_operand *to, const fm_operand *from, int64_t row
         copy_rows(*to, *from, rows, cols, type);
     else if (to->col == ELEM && from->row == size && rows > 1 && cols > LANES / 8)
         copy_transposing(*to, *from, rows, cols, type);
+    else if (type == ELEM_TYPE && to->col == ELEM && from->col == -size && cols >= LANES)
+        copy_reversing(*to, *from, rows, cols);
     else if (cols >= rows)
         copy_scalars(*to, *from, rows, cols, type);
     else
         copy_scalars(fm_transposed(to), fm_transposed(from), cols, rows, type);
 }
 
+/* Reverses a side of both operands where that gives the copy a unit stride to follow. */
+FM_NOINLINE static void face_forwards(fm_operand *to, fm_operand *from, int64_t rows,
+                                      int64_t cols) {
+    const ptrdiff_t size = fm_size_of(from->type);
+    const bool flips_rows = to->row == -ELEM || (to->row != ELEM && from->row == -size);
+    const bool flips_cols = to->col == -ELEM || (to->col != ELEM && from->col == -size);
+    fm_operand *const both[] = {to, from};
+    for (int i = 0; i < 2; i++) {
+        fm_operand *x = both[i];
+        if (flips_rows) x->data += (rows - 1) * x->row, x->row = -x->row;
+        if (flips_cols) x->data += (cols - 1) * x->col, x->col = -x->col;
+    }
+}
+
 static void copy(const fm_operand *to, const fm_operand *from, int64_t rows, int64_t cols) {
-    fm_operand turned[2];
+    fm_operand forwards[2], turned[2];
+    if (FM_UNLIKELY((to->row | to->col | from->row | from->col) < 0) && rows && cols) {
+        forwards[0] = *to, forwards[1] = *from;
+        face_forwards(&forwards[0], &forwards[1], rows, cols);
+        to = &forwards[0], from = &forwards[1];
+    }
     if (to->row == ELEM && (to->col != ELEM || cols == 1)) { /* fill dense columns as rows */
         turned[0] = fm_transposed(to), turned[1] = fm_transposed(from);
         to = &turned[0], from = &turned[1];

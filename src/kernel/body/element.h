@@ -5,6 +5,9 @@
  *   vec_splat, vec_fma(a, b, c)     a·b + c, rounded once unless LACKS_FMA is defined
  *   vec_load, vec_store             at any alignment
  *   vec_load_part, vec_store_part   other lanes load as zero, and their memory is not touched
+ *   HAS_MASKS                       defined if those cost no more than whole vectors; if not:
+ *   vec_load_pieces, vec_store_pieces   a vector as two pieces of a few bytes, which may overlap;
+ *                                   every lane holds an element of one of them
  *   vec_mute(x, part)               x with quiet NaNs in the other lanes
  *   NAN_SUM_IS_QUIET                1 if vec_fma(∞, 0, NaN) raises no flag
  *   vec_in_register                 the identity; stops a load being repeated at each use

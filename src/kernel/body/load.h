@@ -76,9 +76,43 @@ FM_INLINE void put_vector(char *y, vec scaled, bool reads_y, elem beta, bool is_
     store(y, scaled, is_part, lanes);
 }
 
-/* C = alpha·sums + beta·C, for a tile whose last vector in each row may be partial. */
-FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, int vectors,
-                           bool is_ragged, part last) {
+/* How a row of some vectors ends. Either its last vector is masked, or that is moved back to end
+ * where the row does, and so repeats some columns. A row that is shorter than one vector is then
+ * two pieces, which overlap in the same way. Repeated lanes get the same bits, so no mask is
+ * needed.
+ */
+typedef struct row_end {
+    bool is_masked; /* a constant, as is `piece` */
+    part lanes;
+    int piece;      /* or 0; the columns in the vector or piece that is moved back */
+    ptrdiff_t back; /* the column in which that starts */
+} row_end;
+
+FM_INLINE vec load_in_row(const char *row, int v, int vectors, fulmen_type type, row_end end) {
+    const ptrdiff_t size = fm_size_of(type);
+    if (v < vectors - 1 || !end.piece)
+        return load_columns(row + v * size * LANES, type, end.is_masked && v == vectors - 1,
+                            end.lanes);
+#if !defined(HAS_MASKS)
+    if (end.piece < LANES) return vec_load_pieces(row, row + end.back * ELEM, end.piece * ELEM);
+#endif
+    return load_whole(row + end.back * size, type);
+}
+
+FM_INLINE void store_in_row(char *row, vec x, int v, int vectors, row_end end) {
+    if (v < vectors - 1 || !end.piece)
+        store(row + (ptrdiff_t)v * VECTOR, x, end.is_masked && v == vectors - 1, end.lanes);
+#if !defined(HAS_MASKS)
+    else if (end.piece < LANES)
+        vec_store_pieces(row, row + end.back * ELEM, x, end.piece * ELEM);
+#endif
+    else
+        vec_store(row + end.back * ELEM, x);
+}
+
+/* C = alpha·sums + beta·C. All of C is read before any is written, since vectors may overlap. */
+FM_INLINE void update_rows(const fm_product *p, char *c, vec *sums, int rows, int vectors,
+                           row_end end) {
     const ptrdiff_t c_row = p->c.row;
     if (p->alpha != 1) {
         const vec alpha = vec_splat((elem)p->alpha);
@@ -89,8 +123,7 @@ FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, in
         const char *row = c;
         FM_UNROLL for (int i = 0; i < rows; i++) {
             FM_UNROLL for (int v = 0; v < vectors; v++) {
-                bool is_part = is_ragged && v == vectors - 1;
-                vec old = load_columns(row + (ptrdiff_t)v * VECTOR, ELEM_TYPE, is_part, last);
+                vec old = load_in_row(row, v, vectors, ELEM_TYPE, end);
                 sums[i * vectors + v] = vec_fma(beta, old, sums[i * vectors + v]);
             }
             row += c_row;
@@ -99,12 +132,17 @@ FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, in
     }
     FM_UNROLL for (int i = 0; i < rows; i++) {
         FM_UNROLL for (int v = 0; v < vectors; v++) {
-            bool is_part = is_ragged && v == vectors - 1;
-            store(c + (ptrdiff_t)v * VECTOR, sums[i * vectors + v], is_part, last);
+            store_in_row(c, sums[i * vectors + v], v, vectors, end);
         }
         c += c_row;
         FM_OPAQUE(c);
     }
+}
+
+/* The same for a tile whose last vector in each row may be masked. */
+FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, int vectors,
+                           bool is_ragged, part last) {
+    update_rows(p, c, sums, rows, vectors, (row_end){is_ragged, last, 0, 0});
 }
 
 /* The same for one vector, of which only the first `cols` lanes count if those are fewer. */

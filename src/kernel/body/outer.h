@@ -15,8 +15,21 @@ enum {
 typedef struct outer_shape {
     int rows, vectors;
     fulmen_type b_type;
-    bool is_ragged, packs_b;
+    int piece; /* see row_end */
+    bool is_masked, packs_b;
 } outer_shape;
+
+/* A tile whose last vector may be partial. Without cheap masks, it overlaps the one before. */
+FM_INLINE outer_shape ragged_shape(int rows, int vectors, fulmen_type b_type) {
+#if !defined(HAS_MASKS)
+    if (vectors > 1) return (outer_shape){rows, vectors, b_type, LANES, false, false};
+#endif
+    return (outer_shape){rows, vectors, b_type, 0, true, false};
+}
+
+FM_INLINE outer_shape whole_shape(int rows, int vectors, fulmen_type b_type, bool packs_b) {
+    return (outer_shape){rows, vectors, b_type, 0, false, packs_b};
+}
 
 typedef struct outer_cursor {
     const char *a[3], *b;
@@ -24,7 +37,14 @@ typedef struct outer_cursor {
     ptrdiff_t a_row, a_row3, a_row5; /* x86 scales an index by 1, 2 or 4 for the other rows */
     ptrdiff_t a_step, b_step, b_panel;
     part last;
+    ptrdiff_t back;
 } outer_cursor;
+
+/* The constants come from the shape each time. Kept in the cursor, they could be lost to the
+ * optimizer, which would then leave all of it in memory. */
+FM_INLINE row_end outer_end(const outer_cursor *at, outer_shape s) {
+    return (row_end){s.is_masked, at->last, s.piece, at->back};
+}
 
 FM_INLINE vec outer_a(const outer_cursor *at, int i) {
     const int row = i % ROWS_PER_POINTER;
@@ -35,12 +55,12 @@ FM_INLINE vec outer_a(const outer_cursor *at, int i) {
 }
 
 FM_INLINE vec outer_b(const outer_cursor *at, int v, outer_shape s) {
-    const char *from = at->b + v / TILE_VECTORS * at->b_panel +
-                       (ptrdiff_t)(v % TILE_VECTORS) * LANES * fm_size_of(s.b_type);
+    const bool is_wide = s.vectors > TILE_VECTORS && !s.piece; /* it spans several panels */
+    const char *row = at->b + (is_wide ? v / TILE_VECTORS * at->b_panel : 0);
     /* Steps of half a line keep the hardware's prefetcher too close behind for memory. */
-    if (s.vectors > TILE_VECTORS && v % TILE_VECTORS == 0 && s.b_type != ELEM_TYPE)
-        __builtin_prefetch((const void *)((uintptr_t)from + 768));
-    vec b = load_columns(from, s.b_type, s.is_ragged && v == s.vectors - 1, at->last);
+    if (is_wide && v % TILE_VECTORS == 0 && s.b_type != ELEM_TYPE)
+        __builtin_prefetch((const void *)((uintptr_t)row + 768));
+    vec b = load_in_row(row, is_wide ? v % TILE_VECTORS : v, s.vectors, s.b_type, outer_end(at, s));
     if (s.packs_b) vec_store(at->b_copy + (ptrdiff_t)v * VECTOR, b);
     return s.rows > 1 ? vec_in_register(b) : b;
 }
@@ -91,7 +111,8 @@ FM_INLINE outer_cursor outer_start(const fm_product *p, const char *a, const cha
         .a_step = p->a.col,
         .b_step = p->b.row,
         .b_panel = p->b.col * NR,
-        .last = part_of(s.is_ragged ? cols - (s.vectors - 1) * LANES : LANES),
+        .last = part_of(s.is_masked ? cols - (s.vectors - 1) * LANES : LANES),
+        .back = cols - s.piece,
     };
     FM_UNROLL for (int g = 0; g <= (s.rows - 1) / ROWS_PER_POINTER; g++) {
         at.a[g] = a + (ptrdiff_t)g * ROWS_PER_POINTER * at.a_row;
@@ -103,7 +124,7 @@ FM_INLINE outer_cursor outer_start(const fm_product *p, const char *a, const cha
 
 FM_INLINE void clear_outer_sums(vec *sums, part last, outer_shape s) {
     FM_UNROLL for (int i = 0; i < s.rows * s.vectors; i++) {
-        sums[i] = empty_sum(s.is_ragged && i % s.vectors == s.vectors - 1, last);
+        sums[i] = empty_sum(s.is_masked && i % s.vectors == s.vectors - 1, last);
     }
 }
 
@@ -135,7 +156,7 @@ FM_INLINE void outer_tile(const fm_product *p, const char *a, const char *b, cha
     } else {
         FM_NO_UNROLL for (; steps > 0; steps--) outer_step(&at, sums, s);
     }
-    update_tile(p, c, sums, s.rows, s.vectors, s.is_ragged, at.last);
+    update_rows(p, c, sums, s.rows, s.vectors, outer_end(&at, s));
 }
 
 /* Whole tiles side by side: with a short k, a call for each would take as long as its sums. */
@@ -159,7 +180,7 @@ FM_INLINE void paired_tile(const fm_product *p, const char *a, const char *b, ch
     }
     if (p->k & 1) outer_step(&at, even, s);
     FM_UNROLL for (int i = 0; i < s.rows * s.vectors; i++) even[i] += odd[i];
-    update_tile(p, c, even, s.rows, s.vectors, true, at.last);
+    update_rows(p, c, even, s.rows, s.vectors, outer_end(&at, s));
 }
 
 #endif

@@ -16,8 +16,7 @@ FOR_ROWS(ROWS_WIDE, DEFINE_WIDE, wide)
 #endif
 
 static void NAME(tile_packing)(TILE_PARAMETERS) {
-    outer_tile(p, a, b, c, cols, prefetch,
-               (outer_shape){TILE_ROWS, TILE_VECTORS, B_TYPE, false, true});
+    outer_tile(p, a, b, c, cols, prefetch, whole_shape(TILE_ROWS, TILE_VECTORS, B_TYPE, true));
 }
 
 #if !IS_NATIVE

@@ -16,7 +16,6 @@
 #include "kernel/body/stream.h"
 
 #define TINY_TILES JOIN(KERNEL, tiny)
-#define TINY_VECTORS 2
 #include "kernel/body/tiny_tiles.h"
 
 #define NAME(stem) JOIN(stem, B_NAME)
@@ -41,15 +40,13 @@
 
 #define TILE(rows, kind) NAME(tile_##rows##x##kind)
 #define LIST_TILE(rows, kind) TILE(rows, kind),
-#define OUTER(rows, vectors, is_ragged) ((outer_shape){rows, vectors, B_TYPE, is_ragged, false})
-#define HAS_ROOM(rows, vectors)                                                                    \
-    (TILE_SUMS > 12 || (vectors) == 1 || (rows) < 6) /* for the mask too */
+#define WHOLE(rows, vectors) whole_shape(rows, vectors, B_TYPE, false)
 #define DEFINE_RAGGED(rows, vectors)                                                               \
-    DEFINE_TILE(TILE(rows, vectors), B_TYPE == ELEM_TYPE && (rows) > 4 && HAS_ROOM(rows, vectors), \
-                outer_tile, OUTER(rows, vectors, true))
+    DEFINE_TILE(TILE(rows, vectors), B_TYPE == ELEM_TYPE && (rows) > 4, outer_tile,                \
+                ragged_shape(rows, vectors, B_TYPE))
 #if defined(LEAN_TILE)
 #define DEFINE_WHOLE(rows, kind)                                                                   \
-    DEFINE_TILE(TILE(rows, strided), true, outer_strip, OUTER(rows, TILE_VECTORS, false))          \
+    DEFINE_TILE(TILE(rows, strided), true, outer_strip, WHOLE(rows, TILE_VECTORS))                 \
     static void TILE(rows, kind)(TILE_PARAMETERS) {                                                \
         const bool is_lean =                                                                       \
             (rows) == TILE_ROWS && B_TYPE == ELEM_TYPE && suits_lean(p, prefetch);                 \
@@ -57,13 +54,12 @@
     }
 #else
 #define DEFINE_WHOLE(rows, kind)                                                                   \
-    DEFINE_TILE(TILE(rows, kind), true, outer_strip, OUTER(rows, TILE_VECTORS, false))
+    DEFINE_TILE(TILE(rows, kind), true, outer_strip, WHOLE(rows, TILE_VECTORS))
 #endif
 #define WIDE_PANELS(rows)                                                                          \
     ((TILE_SUMS / (rows) < MOST_VECTORS ? TILE_SUMS / (rows) : MOST_VECTORS) / TILE_VECTORS)
 #define DEFINE_WIDE(rows, kind)                                                                    \
-    DEFINE_TILE(TILE(rows, kind), false, outer_tile,                                               \
-                OUTER(rows, WIDE_PANELS(rows) * TILE_VECTORS, false))
+    DEFINE_TILE(TILE(rows, kind), false, outer_tile, WHOLE(rows, WIDE_PANELS(rows) * TILE_VECTORS))
 
 #define LIST_DOT(rows, width) NAME(dot_##rows##x##width),
 #define DEFINE_DOT(rows, width)                                                                    \
@@ -85,7 +81,7 @@
 #define DEFINE_PAIRED(rows, vectors)                                                               \
     static void tile_paired_##rows##x##vectors(TILE_PARAMETERS) {                                  \
         (void)prefetch;                                                                            \
-        paired_tile(p, a, b, c, cols, (outer_shape){rows, vectors, ELEM_TYPE, true, false});       \
+        paired_tile(p, a, b, c, cols, ragged_shape(rows, vectors, ELEM_TYPE));                     \
     }
 
 FOR_ROWS(4, DEFINE_PAIRED, 1)
@@ -130,11 +126,7 @@ static const fm_tiling paired = {
 #define ROWS_WIDE 0
 #endif
 #define ROWS_1 TILE_ROWS
-#if TILE_SUMS > 12
 #define ROWS_2 TILE_ROWS
-#else
-#define ROWS_2 5
-#endif
 #define ROWS_3 TILE_ROWS
 #define ROWS_DOT 2
 #define B_TYPE FULMEN_F16

@@ -50,6 +50,23 @@ FM_INLINE void vec_store_part(char *to, vec x, part lanes) {
     }
 }
 
+typedef uint64_t two_pieces __attribute__((vector_size(16)));
+
+FM_INLINE vec vec_load_pieces(const char *first, const char *second, int bytes) {
+    if (bytes == sizeof(elem)) return vec_splat(*(const elem *)first);
+    uint64_t x = 0, y = 0;
+    memcpy(&x, first, sizeof x), memcpy(&y, second, sizeof y);
+    return (vec)(two_pieces){x, y};
+}
+
+FM_INLINE void vec_store_pieces(char *first, char *second, vec x, int bytes) {
+    const uint64_t pieces[2] = {((two_pieces)x)[0], ((two_pieces)x)[1]};
+    if (bytes == sizeof(elem))
+        *(elem *)first = x[0];
+    else
+        memcpy(first, &pieces[0], 8), memcpy(second, &pieces[1], 8);
+}
+
 #define NAN_SUM_IS_QUIET 0
 
 FM_INLINE vec vec_mute(vec x, part lanes) {

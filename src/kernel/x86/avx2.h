@@ -145,6 +145,19 @@ FM_INLINE halves halves_load_part(const char *from, part lanes) {
 
 #endif
 
+/* Pieces are always half a vector, since shorter rows go to the tiles of avx2_narrow.h. */
+FM_INLINE vec vec_load_pieces(const char *first, const char *second, int bytes) {
+    (void)bytes;
+    return (vec)_mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps((const float *)first)),
+                                     _mm_loadu_ps((const float *)second), 1);
+}
+
+FM_INLINE void vec_store_pieces(char *first, char *second, vec x, int bytes) {
+    (void)bytes;
+    _mm_storeu_ps((float *)first, _mm256_castps256_ps128((__m256)x));
+    _mm_storeu_ps((float *)second, _mm256_extractf128_ps((__m256)x, 1));
+}
+
 FM_INLINE vec low_halves(vec x, vec y) {
     return OP(permute2f128)(x, y, 0x20);
 }

@@ -7,4 +7,5 @@
 #define TUNING avx2_tuning
 #define OPS fm_avx2_ops
 #define CHECKSUM_UNIT fm_avx2_checksum_unit
+#define NARROW_TINY_TILES fm_avx2_narrow_f32
 #include "kernel/body/tuned.h"

@@ -5,4 +5,5 @@
 #define KERNEL fm_avx2_f64
 #define KERNEL_NAME "6x8_avx2_f64"
 #define TUNING avx2_tuning
+#define NARROW_TINY_TILES fm_avx2_narrow_f64
 #include "kernel/body/tuned.h"

@@ -13,6 +13,7 @@
 #define TALLEST_2 12
 #define TALLEST_3 8
 #define DOT_ROWS 6
+#define HAS_MASKS
 
 #if defined(FULMEN_EMULATE_AVX512)
 #define CPU_FEATURES 0

@@ -4,5 +4,5 @@
 #include "kernel/x86/avx2.h"
 
 #define TINY_TILES fm_avx512_narrow_f64
-#define TINY_VECTORS 1
+#define TINY_IS_NARROW
 #include "kernel/body/tiny_tiles.h"
