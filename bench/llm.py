@@ -1,6 +1,7 @@
 """Races Fulmen against llama.cpp on whole models, in interleaved rounds.
 
-llama.cpp runs with and without flash attention, and each figure is held against the faster.
+By default llama.cpp runs with and without flash attention, and each figure is held against the
+faster.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from llm_engines import FEED, RESTORE, ROOT, SAVE, Engine, fulmen_driver, llama_
 MODELS, LLAMA = ROOT / ".tools/models", ROOT / ".tools/llama"
 TYPES = ["q8_0", "q4_0", "q4_k_m"]
 FAMILIES = ["smollm2-135m-instruct", "shaped-1b"]
+ATTENTION = ["plain", "flash"]  # llama.cpp's two ways
 PREFILL, DECODE, DEPTH = 512, 32, 2048
 TEXTS = [Path("/usr/share/common-licenses", name) for name in ("GPL-3", "GFDL-1.3", "Apache-2.0")]
 MIB = 1 << 20
@@ -33,6 +35,10 @@ class Setup:
     folder: Path
     threads: int
     rounds: int
+    prefill: int
+    decode: int
+    depths: Sequence[int]
+    attention: Sequence[str]
 
 
 def print_row(*cells: object) -> None:
@@ -69,29 +75,31 @@ def fill(engine: Engine, tokens: Sequence[int]) -> None:
 
 
 def speeds(setup: Setup, drivers: Sequence[Path], model: Path) -> Iterator[tuple[float, float]]:
-    length, family = DEPTH + PREFILL, model.stem.rpartition("-")[0]
+    length = max(setup.depths) + max(setup.prefill, setup.decode, 16)
+    family = model.stem.rpartition("-")[0]
     with ExitStack() as stack:
         engines = [stack.enter_context(Engine(drivers[0], model, "int8", length, setup.threads))]
-        for mode in ("plain", "flash"):
+        for mode in setup.attention:
             cache = setup.folder / f"{family}.{mode}"
             rival = Engine(drivers[1], model, mode, length, setup.threads, cache)
             engines.append(stack.enter_context(rival))
-        tokens = np.random.default_rng(1).integers(engines[0].row_length, size=DEPTH).tolist()
-        for depth in (0, DEPTH):
+        tokens = np.random.default_rng(1).integers(engines[0].row_length, size=length).tolist()
+        for depth in setup.depths:
             for engine in engines:
                 if depth:
-                    fill(engine, tokens)
+                    fill(engine, tokens[:depth])
                 else:
                     engine.request(FEED, 0, tokens[:16], 8, 1)  # touches the weights
-            yield race(engines, depth, tokens[:PREFILL], PREFILL, setup.rounds)
-            yield race(engines, depth, tokens[:DECODE], 1, 2 * setup.rounds + 1)
+            yield race(engines, depth, tokens[: setup.prefill], setup.prefill, setup.rounds)
+            yield race(engines, depth, tokens[: setup.decode], 1, 2 * setup.rounds + 1)
 
 
 def compare_speed(setup: Setup, models: Sequence[Path]) -> None:
     drivers = [fulmen_driver(setup.build, setup.folder), llama_driver(LLAMA, setup.folder)]
     with Engine(drivers[1], models[0], "plain", 256) as rival:
         print(f"llama.cpp reports: {rival.description}")
-    titles = ["Prefill", "Decode", f"Prefill at {DEPTH:,}", f"Decode at {DEPTH:,}"]
+    places = [f" at {depth:,}" if depth else "" for depth in setup.depths]
+    titles = [phase + place for place in places for phase in ("Prefill", "Decode")]
     print_heading("Model", *titles)
     ratios = []
     for model in models:
@@ -169,12 +177,26 @@ def main() -> int:
     parser.add_argument("--parts", nargs="+", choices=parts, default=["speed", "start"])
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, choices=range(1, 100), default=3, metavar="N")
+    lengths = range(1, DEPTH + 1)
+    parser.add_argument("--prefill", type=int, choices=lengths, default=PREFILL, metavar="TOKENS")
+    parser.add_argument("--decode", type=int, choices=lengths, default=DECODE, metavar="TOKENS")
+    parser.add_argument("--shallow", action="store_true", help=f"skip the races at {DEPTH} tokens")
+    parser.add_argument("--attention", nargs="+", choices=ATTENTION, default=ATTENTION)
     arguments = parser.parse_args()
     timed = [MODELS / f"{family}-{name}.gguf" for family in FAMILIES for name in TYPES]
     trained = [MODELS / f"{FAMILIES[0]}-{name}.gguf" for name in ("f16", *TYPES)]
     try:
         with tempfile.TemporaryDirectory() as folder:
-            setup = Setup(arguments.build, Path(folder), arguments.threads, arguments.rounds)
+            setup = Setup(
+                arguments.build,
+                Path(folder),
+                arguments.threads,
+                arguments.rounds,
+                arguments.prefill,
+                arguments.decode,
+                [0] if arguments.shallow else [0, DEPTH],
+                arguments.attention,
+            )
             for part in arguments.parts:
                 parts[part](setup, arguments.models or (trained if part == "quality" else timed))
     except (OSError, RuntimeError) as error:

@@ -19,12 +19,12 @@ static const char *const precisions[] = {
     [FULMEN_PRECISION_EXACT] = "exact", [FULMEN_PRECISION_INT8] = "int8"};
 
 static const char *const types[] = {
-    [FULMEN_F32] = "f32",      [FULMEN_F64] = "f64",   [FULMEN_F16] = "f16",
-    [FULMEN_BF16] = "bf16",    [FULMEN_Q4_0] = "q4_0", [FULMEN_Q4_1] = "q4_1",
-    [FULMEN_Q5_0] = "q5_0",    [FULMEN_Q5_1] = "q5_1", [FULMEN_Q8_0] = "q8_0",
-    [FULMEN_Q2_K] = "q2_k",    [FULMEN_Q3_K] = "q3_k", [FULMEN_Q4_K] = "q4_k",
-    [FULMEN_Q5_K] = "q5_k",    [FULMEN_Q6_K] = "q6_k", [FULMEN_IQ4_NL] = "iq4_nl",
-    [FULMEN_IQ4_XS] = "iq4_xs"};
+    [FULMEN_F32] = "f32",       [FULMEN_F64] = "f64",    [FULMEN_F16] = "f16",
+    [FULMEN_BF16] = "bf16",     [FULMEN_Q4_0] = "q4_0",  [FULMEN_Q4_1] = "q4_1",
+    [FULMEN_Q5_0] = "q5_0",     [FULMEN_Q5_1] = "q5_1",  [FULMEN_Q8_0] = "q8_0",
+    [FULMEN_Q2_K] = "q2_k",     [FULMEN_Q3_K] = "q3_k",  [FULMEN_Q4_K] = "q4_k",
+    [FULMEN_Q5_K] = "q5_k",     [FULMEN_Q6_K] = "q6_k",  [FULMEN_IQ4_NL] = "iq4_nl",
+    [FULMEN_IQ4_XS] = "iq4_xs", [FULMEN_MXFP4] = "mxfp4"};
 
 /* An abbreviation would stop working once another flag began with it. */
 static bool is_spelled_out(char **argv, const char *name) {

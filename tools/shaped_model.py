@@ -118,7 +118,9 @@ def main() -> int:
         sample, quantized, whole = (Path(work, name) for name in ("sample", "quantized", "whole"))
         write_sample(sample)
         for name in arguments.types:
-            command = [ROOT / ".tools/llama-oracle/bin/llama-quantize", sample, quantized, name]
+            # Without --pure, llama-quantize keeps MXFP4 for experts, and this model has none.
+            mix = ["--pure"] if name.lower() == "mxfp4_moe" else []
+            command = [ROOT / ".tools/llama-oracle/bin/llama-quantize", *mix, sample, quantized, name]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode:
                 print(f"{parser.prog}: llama-quantize failed:\n{result.stderr}", file=sys.stderr)

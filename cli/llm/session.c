@@ -62,6 +62,10 @@ bool session_open(session *self, const llm_options *options, bool for_text) {
     fprintf(stderr, "Loaded %s in %.2f s: %.1f M parameters, %.1f MiB, a context of %" PRId64 "\n",
             info->architecture, seconds_now() - start, 1e-6 * (double)info->parameters,
             (double)info->weight_bytes / (1 << 20), self->length);
+    if (info->slow_types)
+        report_warning("the %s weights will be slow: the CPU, or the kernel that FULMEN_KERNEL "
+                       "names, has no int8 arithmetic for them",
+                       info->slow_types);
     if (for_text && self->length > info->trained_length)
         report_warning("the context of %" PRId64 " tokens exceeds the %" PRId64
                        " that the model was trained for, so results past that may be poor",

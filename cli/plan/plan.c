@@ -42,7 +42,7 @@ static bool parse_option(int option, arguments *args) {
     case 'y': return parse_type_name("plan", "--type", optarg, FULMEN_BF16, &args->type);
     case 'w':
         args->has_weights = true;
-        return parse_type_name("plan", "--weights", optarg, FULMEN_IQ4_XS, &args->weights);
+        return parse_type_name("plan", "--weights", optarg, FULMEN_MXFP4, &args->weights);
     case 'f': args->hardware = optarg; return true;
     case 's': args->svg = optarg; return true;
     case 'p': args->prepacked = true; return true;

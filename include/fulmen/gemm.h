@@ -37,9 +37,9 @@ typedef enum fulmen_activation {
 typedef enum fulmen_precision {
     FULMEN_PRECISION_DEFAULT = 0, /* EXACT, except for the models of llm.h */
     FULMEN_PRECISION_EXACT = 1,   /* quantized weights are decoded, and multiplied in f32 */
-    /* Allows A to be rounded to int8, in blocks of 32 along k, where B is Q4_0 to Q8_0 or Q4_K
-     * to Q6_K and the CPU has a kernel for that. Each element of A then moves by at most 1/254
-     * of the largest in its block, and a block with an infinity or a NaN gives NaN. */
+    /* Allows A to be rounded to int8, in blocks of 32 along k, where B is quantized and the CPU
+     * has a kernel for that. Each element of A then moves by at most 1/254 of the largest in its
+     * block, and a block with an infinity or a NaN gives NaN. */
     FULMEN_PRECISION_INT8 = 2
 } fulmen_precision;
 

@@ -43,6 +43,9 @@ typedef struct fulmen_model_info {
     int64_t parameters;
     int64_t weight_bytes;
     int64_t cache_bytes_per_token;
+    /* NULL, or the quantized types, as in "Q4_K, Q6_K", for which int8 was allowed but this CPU or
+     * FULMEN_KERNEL has no int8 kernel. They are multiplied exactly, which is far slower. */
+    const char *slow_types;
 } fulmen_model_info;
 
 /* Each packs all the weights, and keeps neither the file nor `data`, which is aligned to 8 bytes.

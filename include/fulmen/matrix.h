@@ -21,7 +21,8 @@ typedef enum fulmen_type {
     FULMEN_Q5_K = 12,
     FULMEN_Q6_K = 13,
     FULMEN_IQ4_NL = 14,
-    FULMEN_IQ4_XS = 15
+    FULMEN_IQ4_XS = 15,
+    FULMEN_MXFP4 = 16
 } fulmen_type;
 
 /* Element (i, j) is data[i * row_stride + j * col_stride]. Strides count elements, and may be
@@ -29,7 +30,8 @@ typedef enum fulmen_type {
  * where no element is read or written. A view owns nothing, and inputs are never written.
  *
  * A quantized matrix has its blocks along the dimension whose stride is 1. That dimension and the
- * other stride are whole numbers of blocks, and `data` is aligned to 2 bytes. */
+ * other stride are whole numbers of blocks, and `data` is aligned to 2 bytes, except that MXFP4
+ * needs no alignment. */
 typedef struct fulmen_matrix {
     void *data;
     fulmen_type type;

@@ -92,7 +92,7 @@ fulmen_status fm_check_view(const char *name, const fulmen_matrix *x, bool is_ac
                           name, x->rows, x->cols, x->row_stride, x->col_stride);
     if (!is_accessed) return FULMEN_OK;
     if (!x->data) return FM_INVALID("%s.data is NULL", name);
-    if ((uintptr_t)x->data & (uintptr_t)(fm_is_quantized(x->type) ? 1 : fm_size_of(x->type) - 1))
+    if ((uintptr_t)x->data & (uintptr_t)(fm_alignment_of(x->type) - 1))
         return FM_INVALID("%s.data is %p, which is not aligned for %s", name, x->data,
                           fm_types[x->type].name);
     return FULMEN_OK;

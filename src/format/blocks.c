@@ -169,19 +169,17 @@ static void decode_q6_k(const uint8_t *block, float *values) {
     }
 }
 
-/* In the IQ4 types a nibble picks one of 16 uneven levels. */
-static void scale_levels(const uint8_t *restrict nibbles, float step, float *restrict values) {
-    static const float levels[16] = {-127, -104, -83, -65, -49, -35, -22, -10,
-                                     1,    13,   25,  38,  53,  69,  89,  113};
+static void scale_levels(const uint8_t *restrict nibbles, const int8_t *levels, float step,
+                         float *restrict values) {
     for (int j = 0; j < 16; j++) {
-        values[j] = step * levels[field(nibbles[j], 4, 0)];
-        values[j + 16] = step * levels[field(nibbles[j], 4, 1)];
+        values[j] = step * (float)levels[field(nibbles[j], 4, 0)];
+        values[j + 16] = step * (float)levels[field(nibbles[j], 4, 1)];
     }
 }
 
 /* f16 step, 16 bytes of nibbles */
 static void decode_iq4_nl(const uint8_t *block, float *values) {
-    scale_levels(block + 2, load_f16(block), values);
+    scale_levels(block + 2, fm_iq4_levels, load_f16(block), values);
 }
 
 /* f16 unit, 2 + 4 bytes of 6-bit steps in the groups' order, 128 of nibbles */
@@ -189,9 +187,14 @@ static void decode_iq4_xs(const uint8_t *block, float *values) {
     float unit = load_f16(block);
     for (int g = 0; g < 8; g++) {
         int step = field(block[2 + g / 4], 2, g % 4) << 4 | field(block[4 + g / 2], 4, g % 2);
-        scale_levels(block + 8 + (ptrdiff_t)16 * g, unit * (float)(step - 32),
+        scale_levels(block + 8 + (ptrdiff_t)16 * g, fm_iq4_levels, unit * (float)(step - 32),
                      values + (ptrdiff_t)32 * g);
     }
+}
+
+/* a byte of exponent, 16 bytes of nibbles */
+static void decode_mxfp4(const uint8_t *block, float *values) {
+    scale_levels(block + 1, fm_fp4_levels, fm_decode_fp4_step(block[0]), values);
 }
 
 const fm_block_info *fm_block_info_of(fulmen_type type) {
@@ -208,6 +211,7 @@ const fm_block_info *fm_block_info_of(fulmen_type type) {
         [FULMEN_Q6_K] = {"q6_k", 256, 210, decode_q6_k},
         [FULMEN_IQ4_NL] = {"iq4_nl", 32, 18, decode_iq4_nl},
         [FULMEN_IQ4_XS] = {"iq4_xs", 256, 136, decode_iq4_xs},
+        [FULMEN_MXFP4] = {"mxfp4", 32, 17, decode_mxfp4},
     };
     return &blocks[type];
 }

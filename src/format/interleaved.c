@@ -36,21 +36,48 @@ FM_INLINE uint8_t packed_factor(const uint8_t *bytes, int index, int which) {
     return index < 4 ? early & 63 : (bytes[index + 4] >> 4 * which & 15) | (early >> 6) << 4;
 }
 
+/* Q3_K packs sixteen 6-bit factors into 12 bytes. */
+FM_INLINE uint8_t q3_k_factor(const uint8_t *bytes, ptrdiff_t index) {
+    const int low = bytes[index % 8] >> index / 8 * 4 & 15;
+    return (uint8_t)((low | (bytes[8 + index % 4] >> index / 4 * 2 & 3) << 4) - 32);
+}
+
+FM_INLINE uint8_t iq4_xs_factor(const uint8_t *bytes, ptrdiff_t index) {
+    const int low = bytes[2 + index / 2] >> index % 2 * 4 & 15;
+    return (uint8_t)((low | (bytes[index / 4] >> index % 4 * 2 & 3) << 4) - 32);
+}
+
+FM_INLINE void add_nibbles(group *g, const uint8_t *nibbles) {
+    const words both = words_at(nibbles);
+    g->first |= both & NIBBLES, g->second |= both >> 4 & NIBBLES;
+}
+
+/* blocks.c describes the blocks. */
 FM_INLINE group read_group(fulmen_type type, const uint8_t *block, ptrdiff_t index) {
+    const ptrdiff_t half = index / 4, quarter = index % 4;
     group g = {0};
     if (type == FULMEN_Q8_0) {
         g.first = words_at(block + 2), g.second = words_at(block + 18);
     } else if (fm_block_length(type) == FM_INT8_BLOCK) {
         const uint8_t *nibbles = block + fm_size_of(type) - sizeof(words);
-        const words both = words_at(nibbles);
-        g.first = both & NIBBLES, g.second = both >> 4 & NIBBLES;
+        add_nibbles(&g, nibbles);
         if (fm_code_format_of(type).bits == 5) {
             uint32_t bits = 0;
             memcpy(&bits, nibbles - sizeof bits, sizeof bits);
             g.first |= fifth_bits(bits), g.second |= fifth_bits(bits >> 16);
         }
+    } else if (type == FULMEN_IQ4_XS) {
+        add_nibbles(&g, block + 8 + 16 * index);
+        g.factors[0] = iq4_xs_factor(block + 2, index);
+    } else if (type == FULMEN_Q2_K) {
+        add_field(&g, block + 16 + 32 * half, 2 * (int)quarter, 3 * LOW_BITS, 0);
+        memcpy(g.factors, block + 2 * index, 2);
+    } else if (type == FULMEN_Q3_K) {
+        add_field(&g, block + 32 + 32 * half, 2 * (int)quarter, 3 * LOW_BITS, 0);
+        add_field(&g, block, (int)index, LOW_BITS, 2);
+        g.factors[0] = q3_k_factor(block + 96, 2 * index);
+        g.factors[1] = q3_k_factor(block + 96, 2 * index + 1);
     } else if (type == FULMEN_Q6_K) {
-        const ptrdiff_t half = index / 4, quarter = index % 4;
         add_field(&g, block + 64 * half + 32 * (quarter % 2), quarter < 2 ? 0 : 4, NIBBLES, 0);
         add_field(&g, block + 128 + 32 * half, 2 * (int)quarter, 3 * LOW_BITS, 4);
         memcpy(g.factors, block + 192 + 2 * index, 2);
@@ -64,42 +91,64 @@ FM_INLINE group read_group(fulmen_type type, const uint8_t *block, ptrdiff_t ind
     return g;
 }
 
-/* The high bits of four quads, side by side in each byte. */
-FM_INLINE uint32_t high_bits(words quads, int count) {
-    const words high = quads >> 4 & NIBBLES;
-    return high[0] | high[1] << count | high[2] << 2 * count | high[3] << 3 * count;
+FM_INLINE uint32_t shifted_up(uint32_t word, int shift) {
+    return shift < 0 ? word >> -shift : word << shift;
 }
 
-FM_INLINE void write_planes(char *to, ptrdiff_t plane, const group *g, int bits) {
-    const words low = bits == 8 ? g->first : (g->first & NIBBLES) | (g->second & NIBBLES) << 4;
-    words rest = g->second;
-    if (bits == 5) rest[0] = high_bits(g->first, 1) | high_bits(g->second, 1) << 4;
-    if (bits == 6) rest = (words){high_bits(g->first, 2), high_bits(g->second, 2)};
-    FM_UNROLL for (int q = 0; q < bits; q++) {
-        const uint32_t word = q < 4 ? low[q % 4] : rest[q % 4];
-        memcpy(to + q * plane, &word, sizeof word);
+/* The planes lie `stride` bytes apart. */
+FM_INLINE void write_planes(char *to, ptrdiff_t stride, const group *g, int bits) {
+    FM_UNROLL for (int plane = 0; plane < bits; plane++) {
+        uint32_t word = 0;
+        FM_UNROLL for (int q = 0; q < FM_QUADS; q++) {
+            const fm_piece piece = fm_piece_of(bits, q, plane);
+            const uint32_t quad = q < 4 ? g->first[q % 4] : g->second[q % 4];
+            if (piece.mask) word |= shifted_up(quad & piece.mask, piece.shift);
+        }
+        memcpy(to + plane * stride, &word, sizeof word);
     }
+}
+
+FM_INLINE void read_planes(uint8_t *codes, const uint8_t *from, ptrdiff_t stride, int bits) {
+    FM_UNROLL for (int q = 0; q < FM_QUADS; q++) {
+        uint32_t quad = 0;
+        FM_UNROLL for (int plane = 0; plane < bits; plane++) {
+            const fm_piece piece = fm_piece_of(bits, q, plane);
+            uint32_t word = 0;
+            memcpy(&word, from + plane * stride, sizeof word);
+            if (piece.mask) quad |= shifted_up(word, -piece.shift) & piece.mask;
+        }
+        memcpy(codes + (ptrdiff_t)4 * q, &quad, sizeof quad);
+    }
+}
+
+/* Three types end with their units, and the others start with them. */
+FM_INLINE const uint8_t *units_in(fulmen_type type, const uint8_t *block) {
+    const bool are_last = type == FULMEN_Q2_K || type == FULMEN_Q3_K || type == FULMEN_Q6_K;
+    return are_last ? block + fm_size_of(type) - fm_unit_bytes(fm_code_format_of(type)) : block;
 }
 
 FM_INLINE void interleave_as(fulmen_type type, char *panel, ptrdiff_t width, const char *from,
                              ptrdiff_t stride, int64_t blocks, int cols) {
     const fm_code_format f = fm_code_format_of(type);
-    const ptrdiff_t step = width * fm_interleaved_bytes(type);
+    const ptrdiff_t step = width * fm_interleaved_bytes(type), unit_size = f.has_exponent ? 1 : 2;
     if (cols < width) memset(panel, 0, (size_t)(blocks * step));
     for (ptrdiff_t j = 0; j < cols; j++) {
         const uint8_t *block = (const uint8_t *)from + j * stride;
         for (char *to = panel; to < panel + blocks * step; block += fm_size_of(type)) {
-            memcpy(to + 2 * j, block + (type == FULMEN_Q6_K ? 208 : 0), 2), to += 2 * width;
+            const uint8_t *units = units_in(type, block);
+            memcpy(to + unit_size * j, units, (size_t)unit_size);
             if (f.has_minimums) {
                 /* Q4_1 and Q5_1 add what the K types subtract. */
-                const uint8_t min_unit[] = {block[2], block[3] ^ (f.has_factors ? 0 : 0x80)};
-                memcpy(to + 2 * j, min_unit, 2), to += 2 * width;
+                const uint8_t min_unit[] = {units[2], units[3] ^ (f.factor_bytes ? 0 : 0x80)};
+                memcpy(to + 2 * (width + j), min_unit, 2);
             }
+            to += width * fm_unit_bytes(f);
             for (int index = 0; index < fm_block_length(type) / FM_INT8_BLOCK; index++) {
                 const group g = read_group(type, block, index);
-                if (f.has_factors) memcpy(to + 2 * j, g.factors, 2), to += 2 * width;
-                write_planes(to + 4 * j, 4 * width, &g, f.bits);
-                to += 4 * width * f.bits;
+                for (int i = 0; i < f.factor_bytes; i++)
+                    to[i * width + j] = (char)g.factors[i];
+                write_planes(to + f.factor_bytes * width + 4 * j, 4 * width, &g, f.bits);
+                to += width * fm_group_bytes(f);
             }
         }
     }
@@ -107,51 +156,53 @@ FM_INLINE void interleave_as(fulmen_type type, char *panel, ptrdiff_t width, con
 
 void fm_interleave(fulmen_type type, char *panel, int width, const char *from, ptrdiff_t stride,
                    int64_t blocks, int cols) {
-#define AS(constant)                                                                               \
-    case constant: interleave_as(constant, panel, width, from, stride, blocks, cols); break
+#define INTERLEAVE(name)                                                                           \
+    case FULMEN_##name:                                                                            \
+        interleave_as(FULMEN_##name, panel, width, from, stride, blocks, cols);                    \
+        break;
     switch (type) {
-        AS(FULMEN_Q4_0);
-        AS(FULMEN_Q4_1);
-        AS(FULMEN_Q5_0);
-        AS(FULMEN_Q5_1);
-        AS(FULMEN_Q8_0);
-        AS(FULMEN_Q4_K);
-        AS(FULMEN_Q5_K);
-        AS(FULMEN_Q6_K);
+        FM_FOR_QUANTIZED(INTERLEAVE)
     default: break;
     }
-#undef AS
 }
 
 static float half_at(const uint8_t *bytes) {
     return fm_decode_f16((uint16_t)(bytes[0] | bytes[1] << 8));
 }
 
-static int code_at(const uint8_t *planes, ptrdiff_t plane, int bits, int element) {
-    const int quad = element / 4, extra = bits - 4;
-    planes += element % 4;
-    if (bits == 8) return (int8_t)planes[quad * plane];
-    const int low = planes[quad % 4 * plane] >> (quad < 4 ? 0 : 4) & 15;
-    if (extra <= 0) return low;
-    const int high = planes[(4 + quad * extra / 8) * plane] >> quad * extra % 8;
-    return low | (high & ((1 << extra) - 1)) << 4;
+FM_INLINE float level_of(fm_code_format f, uint8_t code) {
+    return (float)(f.levels ? f.levels[code] : (int8_t)(code - f.offset));
+}
+
+FM_INLINE void decode_as(fulmen_type type, const uint8_t *at, ptrdiff_t width, ptrdiff_t j,
+                         float *values) {
+    const fm_code_format f = fm_code_format_of(type);
+    const int length = FM_INT8_BLOCK / f.parts;
+    const float unit = f.has_exponent ? fm_decode_fp4_step(at[j]) : half_at(at + 2 * j);
+    const float min_unit = f.has_minimums ? half_at(at + 2 * (width + j)) : 0;
+    at += width * fm_unit_bytes(f);
+    for (int64_t left = fm_block_length(type); left > 0; left -= FM_INT8_BLOCK) {
+        uint8_t codes[FM_INT8_BLOCK];
+        read_planes(codes, at + f.factor_bytes * width + 4 * j, 4 * width, f.bits);
+        for (int part = 0; part < f.parts; part++) {
+            int steps = f.factor_bytes ? (int8_t)at[part * width + j] : 1, minimums = 1;
+            if (f.has_minimums && f.parts == 2)
+                minimums = steps >> 4 & 15, steps &= 15;
+            else if (f.has_minimums && f.factor_bytes)
+                minimums = at[width + j];
+            const float step = unit * (float)steps, minimum = min_unit * (float)minimums;
+            for (int i = 0; i < length; i++)
+                *values++ = step * level_of(f, codes[part * length + i]) - minimum;
+        }
+        at += width * fm_group_bytes(f);
+    }
 }
 
 void fm_decode_interleaved(fulmen_type type, const char *from, int width, int col, float *values) {
-    const fm_code_format f = fm_code_format_of(type);
-    const ptrdiff_t halves = 2 * (ptrdiff_t)width, j = col;
-    const uint8_t *at = (const uint8_t *)from;
-    const float unit = half_at(at + 2 * j),
-                min_unit = f.has_minimums ? half_at(at + halves + 2 * j) : 0;
-    at += halves * (1 + f.has_minimums);
-    for (int first = 0; first < fm_block_length(type); first += FM_INT8_BLOCK) {
-        int8_t factors[2] = {1, 1};
-        if (f.has_factors) memcpy(factors, at + 2 * j, 2), at += halves;
-        for (int i = 0; i < FM_INT8_BLOCK; i++) {
-            const float step = unit * (float)factors[f.has_two_steps && i >= FM_INT8_BLOCK / 2];
-            const int code = code_at(at + 4 * j, 2 * halves, f.bits, i);
-            values[first + i] = step * (float)(code - f.offset) - min_unit * (float)factors[1];
-        }
-        at += 2 * halves * f.bits;
+#define DECODE(name)                                                                               \
+    case FULMEN_##name: decode_as(FULMEN_##name, (const uint8_t *)from, width, col, values); break;
+    switch (type) {
+        FM_FOR_QUANTIZED(DECODE)
+    default: break;
     }
 }

@@ -43,7 +43,7 @@ fulmen_status fulmen_gguf_matrix(const fulmen_gguf *file, const char *name, fulm
         return FM_FAIL(FULMEN_UNSUPPORTED, "%s: tensor %s is of %s%s, which Fulmen cannot decode",
                        file->label, fm_quote(name).text, tensor->listed.bytes < 0 ? "" : "type ",
                        tensor->listed.type_name);
-    size_t alignment = fm_is_quantized(tensor->type) ? 2 : (size_t)fm_size_of(tensor->type);
+    size_t alignment = (size_t)fm_alignment_of(tensor->type);
     if ((uintptr_t)tensor->listed.data % alignment)
         return FM_FAIL(FULMEN_UNSUPPORTED, "%s: tensor %s is not aligned to %zu bytes, as %s needs",
                        file->label, fm_quote(name).text, alignment, tensor->listed.type_name);

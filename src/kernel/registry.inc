@@ -1,6 +1,6 @@
 /* The registry: one row for each instruction set, the best first. Dispatch, the tests and the
  * benchmarks all read it. FLOATS(x) stands for the kernels fm_x_f32 and fm_x_f64. Kernels that
- * round A come after all the others. */
+ * round A come after all the others. The build leaves out those that an old compiler cannot make. */
 #if defined(__x86_64__)
 FLOATS(avx512)
 FLOATS(avx2)
@@ -15,7 +15,13 @@ FLOATS(portable)
 #if defined(__x86_64__)
 KERNEL(int8_vnni)
 KERNEL(int8_avx512)
+#if !defined(FM_WITHOUT_AVXVNNI)
+KERNEL(int8_avxvnni)
+#endif
 KERNEL(int8_avx2)
 #elif defined(__aarch64__)
+#if !defined(FM_WITHOUT_I8MM)
+KERNEL(int8_i8mm)
+#endif
 KERNEL(int8_dotprod)
 #endif

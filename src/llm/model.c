@@ -90,12 +90,14 @@ fulmen_status fulmen_get_model(const fulmen_model *model, fulmen_model_info *inf
     if (!model) return LLM_INVALID("model is NULL");
     const fm_shape *s = &model->shape;
     const int64_t keys = s->layers * s->kv_heads * s->head_size;
+    const char *slow_types = model->weights.slow_types;
     const fulmen_model_info known = {.architecture = s->architecture->name,
                                      .tokenizer = model->tokenizer,
                                      .tokens = model->weights.tokens,
                                      .trained_length = s->trained_length,
                                      .parameters = model->weights.parameters,
                                      .weight_bytes = model->weights.bytes,
-                                     .cache_bytes_per_token = 2 * keys * (int64_t)sizeof(uint16_t)};
+                                     .cache_bytes_per_token = 2 * keys * (int64_t)sizeof(uint16_t),
+                                     .slow_types = *slow_types ? slow_types : NULL};
     return ENGINE.write_struct("info", info, &known, sizeof known);
 }

@@ -1,8 +1,11 @@
 /* Moving the tensors from the file into one allocation. As one, even a model of small matrices
  * lies in huge pages. */
+#include "gemm/packed.h"
 #include "llm/allocate.h"
 #include "llm/weights.h"
 #include "os/cancel.h"
+
+#include <stdio.h>
 
 static int64_t bytes_for(const fm_slot *slot, fulmen_precision precision) {
     const fulmen_matrix b = fulmen_transpose(slot->view);
@@ -23,6 +26,21 @@ static void pack(const fm_slot *slot, char *memory, fulmen_precision precision,
                      from = {view->data, 0, fm_size_of(view->type), view->type, 0};
     ENGINE.strided_kernel()->unit->copy(&to, &from, 1, view->cols);
     *slot->vector = (float *)memory;
+}
+
+/* An embedding that is only looked up is in no product, and so is never slow. */
+static void list_slow_types(fm_weights *w) {
+    bool is_listed[FM_TYPE_COUNT] = {false};
+    for (const fm_slot *slot = w->slots; slot < w->slots + w->slot_count; slot++) {
+        const fulmen_type type = slot->view.type;
+        if (!fm_is_quantized(type) || is_listed[type] || (*slot->matrix)->kernel->family->round_a ||
+            (*slot->matrix == w->embedding && w->output.weights != w->embedding))
+            continue;
+        is_listed[type] = true;
+        const size_t used = strlen(w->slow_types);
+        (void)snprintf(w->slow_types + used, sizeof w->slow_types - used, "%s%s", used ? ", " : "",
+                       slot->tensor->type_name);
+    }
 }
 
 static fulmen_status report(const fulmen_model_options *options, double done) {
@@ -52,5 +70,6 @@ fulmen_status fm_pack_weights(const fulmen_gguf *file, const fulmen_model_option
         done += bytes_for(slot, precision);
     }
     if (!w->output.weights) w->output.weights = w->embedding;
+    if (precision == FULMEN_PRECISION_INT8) list_slow_types(w);
     return report(options, 1);
 }

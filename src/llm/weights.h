@@ -30,8 +30,9 @@ typedef struct fm_weights {
     fulmen_packed *embedding; /* a token is a column */
     fm_layer *layers;
     float *output_norm;
-    fm_linear output;    /* its weights are the embedding, if they are tied */
-    float *rope_factors; /* optional; each divides the angle of a pair */
+    fm_linear output;                   /* its weights are the embedding, if they are tied */
+    float *rope_factors;                /* optional; each divides the angle of a pair */
+    char slow_types[8 * FM_TYPE_COUNT]; /* as in fulmen_model_info, or empty */
 
     char *memory;   /* holds all those tensors */
     fm_slot *slots; /* valid only while the file is open */

@@ -45,7 +45,7 @@ static bool has_all(unsigned bits, unsigned wanted) {
 }
 
 static unsigned probe_features(void) {
-    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
+    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6, HAS_AVX_VNNI = 1 << 4 };
     if (!has_all(cpuid(1, 0).ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C)) return 0;
     unsigned saved = 0, extended = cpuid(7, 0).ebx;
     __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
@@ -53,7 +53,9 @@ static unsigned probe_features(void) {
     bool avx512 = has_all(saved, SAVES_ZMM) &&
                   has_all(extended, bit_AVX512F | bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ);
     bool vnni = avx512 && has_all(cpuid(7, 0).ecx, bit_AVX512VNNI);
-    return FM_CPU_AVX2 | (avx512 ? FM_CPU_AVX512 : 0) | (vnni ? FM_CPU_VNNI : 0);
+    bool avx_vnni = cpuid(7, 0).eax >= 1 && has_all(cpuid(7, 1).eax, HAS_AVX_VNNI);
+    return FM_CPU_AVX2 | (avx512 ? FM_CPU_AVX512 : 0) | (vnni ? FM_CPU_VNNI : 0) |
+           (avx_vnni ? FM_CPU_AVX_VNNI : 0);
 }
 
 /* Intel's leaf 4 and AMD's leaf 0x8000001d have one format. */
@@ -85,8 +87,11 @@ static void probe_architecture(fm_cpu *cpu) {
 #include <sys/auxv.h>
 
 static void probe_architecture(fm_cpu *cpu) {
+    enum { HAS_I8MM = 1 << 13 }; /* HWCAP2_I8MM, which older C libraries lack */
     (void)snprintf(cpu->name, sizeof cpu->name, "AArch64");
-    cpu->features = FM_CPU_NEON | (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? FM_CPU_DOTPROD : 0);
+    const bool dotprod = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+    const bool i8mm = dotprod && getauxval(AT_HWCAP2) & HAS_I8MM;
+    cpu->features = FM_CPU_NEON | (dotprod ? FM_CPU_DOTPROD : 0) | (i8mm ? FM_CPU_I8MM : 0);
 }
 
 #else
@@ -105,10 +110,14 @@ fm_cpu fm_probe_cpu(void) {
 }
 
 const char *fm_feature_names(unsigned features) {
+#define AVX2 "avx2 fma f16c"
+#define AVX512 AVX2 " avx512f avx512vl avx512bw avx512dq"
+    const bool avx_vnni = features & FM_CPU_AVX_VNNI;
     if (features & FM_CPU_VNNI)
-        return "avx2 fma f16c avx512f avx512vl avx512bw avx512dq avx512vnni";
+        return avx_vnni ? AVX512 " avx512vnni avx_vnni" : AVX512 " avx512vnni";
+    if (features & FM_CPU_AVX512) return avx_vnni ? AVX512 " avx_vnni" : AVX512;
+    if (features & FM_CPU_AVX2) return avx_vnni ? AVX2 " avx_vnni" : AVX2;
+    if (features & FM_CPU_I8MM) return "neon dotprod i8mm";
     if (features & FM_CPU_DOTPROD) return "neon dotprod";
-    if (features & FM_CPU_AVX512) return "avx2 fma f16c avx512f avx512vl avx512bw avx512dq";
-    if (features & FM_CPU_AVX2) return "avx2 fma f16c";
     return features & FM_CPU_NEON ? "neon" : "";
 }

@@ -10,7 +10,9 @@ enum {
     FM_CPU_AVX512 = 1 << 1, /* F, VL, BW and DQ */
     FM_CPU_NEON = 1 << 2,
     FM_CPU_VNNI = 1 << 3, /* for AVX-512 */
-    FM_CPU_DOTPROD = 1 << 4
+    FM_CPU_DOTPROD = 1 << 4,
+    FM_CPU_AVX_VNNI = 1 << 5, /* the same instructions for AVX2 */
+    FM_CPU_I8MM = 1 << 6      /* with the dot product */
 };
 
 typedef struct fm_cpu {

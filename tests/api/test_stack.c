@@ -78,7 +78,7 @@ typedef struct sweep {
 
 static bool case_fits(const fulmen_kernel_info *kernel, sweep s, int index, uint64_t *random) {
     recipe r = any_recipe(kernel, index, random);
-    const fulmen_type type = (fulmen_type)(FULMEN_Q4_0 + index % (FULMEN_IQ4_XS - FULMEN_Q4_0 + 1));
+    const fulmen_type type = (fulmen_type)(FULMEN_Q4_0 + index % (FULMEN_MXFP4 - FULMEN_Q4_0 + 1));
     if (s.is_quantized) {
         const int64_t drawn_k = r.k;
         r.k += -r.k & (fm_block_info_of(type)->elements - 1);

@@ -13,7 +13,7 @@ from samples import shared_file
 import gguf
 
 K_TYPES = ["Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_XS"]
-TYPES = ["F32", "F16", "BF16", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "IQ4_NL", *K_TYPES]
+TYPES = ["F32", "F16", "BF16", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "IQ4_NL", "MXFP4", *K_TYPES]
 W = np.arange(15, dtype="f4").reshape(3, 5)
 
 
@@ -77,7 +77,7 @@ def test_each_type_with_int8(layer, fulmen, mixed_model, name):
     y, _ = layer(x, path, name, "--precision", "int8", "--guard", "full")
     moved = abs(x).reshape(19, -1, 32).max(axis=2).repeat(32, axis=1) / 254
     assert (abs(y - x.astype("f8") @ w.T) <= (moved + 1e-5 * abs(x)) @ abs(w.T)).all()
-    if name not in ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q4_K", "Q5_K", "Q6_K"]:
+    if name in ["F32", "F16", "BF16"]:
         assert_close(y, x, w)
     elif "avx2" in json.loads(fulmen("info", "--json").stdout)["cpu"]["features"].lower():
         assert (y != layer(x, path, name)[0]).any()

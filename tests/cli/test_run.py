@@ -1,5 +1,6 @@
 """`fulmen run`, and the options that it shares with the other commands for language models."""
 
+import json
 import os
 import re
 import signal
@@ -8,9 +9,11 @@ import subprocess
 import models
 import numpy as np
 import pytest
-from models import byte_tokens
+from models import Type, byte_tokens
 from samples import shared_file
 from terminal import Terminal
+
+import gguf
 
 STORY = ", there was a little girl named Lily. She loved to play outsid"
 
@@ -43,6 +46,29 @@ def test_the_example_stops_at_the_end_and_names_a_failure(build_dir, model):
     assert subprocess.check_output([example, model(says=["O", "<s>", "K"]), "a"]) == b"OK\n"
     result = subprocess.run([example, "absent.gguf", "a"], capture_output=True, check=False)
     assert (result.returncode, b"absent.gguf" in result.stderr) == (1, True)
+
+
+def test_weights_without_an_int8_kernel_are_named(fulmen, model):
+    def warning(path, *words, kernel=None):
+        env = {"FULMEN_KERNEL": kernel} if kernel else None
+        messages = fulmen("run", path, "-p", "a", "-n", 1, *words, env=env).stderr
+        return re.findall("warning: the (.*) weights will be slow", messages)
+
+    def stored_as(kind, rows):
+        return gguf.quantize(np.ones((rows, 64), "f4"), kind), kind
+
+    info = json.loads(fulmen("info", "--json").stdout)
+    portable = next(k["name"] for k in info["kernels"] if "portable" in k["name"])
+    embedding = {"token_embd.weight": stored_as(Type.Q8_0, len(models.tokens_of("spm")))}
+    up = {"blk.1.ffn_up.weight": stored_as(Type.MXFP4, 96)}
+    assert warning(model(), kernel=portable) == []
+    assert warning(model(tensors=embedding), kernel=portable) == []
+    assert warning(model(tensors=embedding, tied=True), kernel=portable) == ["Q8_0"]
+    mixed = model(matrix_type=Type.Q4_0, tensors=up)
+    assert warning(mixed, kernel=portable) == ["Q4_0, MXFP4"]
+    assert warning(mixed, "--precision", "exact", kernel=portable) == []
+    if re.search("avx2|dotprod", info["cpu"]["features"]):
+        assert warning(mixed) == []
 
 
 def test_a_seed_repeats_a_text_on_any_thread_count(fulmen, model):

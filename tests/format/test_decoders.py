@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 import gguf
 
 BUILD = Path(__file__).resolve().parents[2] / os.environ.get("FULMEN_TEST_BUILD", "build")
-TYPES = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "IQ4_NL", "IQ4_XS"]
+TYPES = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "IQ4_NL", "IQ4_XS", "MXFP4"]
 TYPES += ["Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K"]
 
 

@@ -11,8 +11,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const fulmen_type tuned[] = {FULMEN_Q4_0, FULMEN_Q4_1, FULMEN_Q5_0, FULMEN_Q5_1,
-                                    FULMEN_Q8_0, FULMEN_Q4_K, FULMEN_Q5_K, FULMEN_Q6_K};
+#define LIST_TYPE(name) FULMEN_##name,
+static const fulmen_type types[] = {FM_FOR_QUANTIZED(LIST_TYPE)};
 
 /* A product whose B is the decoded form of some blocks. */
 typedef struct quantized {
@@ -27,14 +27,18 @@ static bool is_moderate(const float *values, int count) {
     return true;
 }
 
+static uint8_t *block_of(const quantized *q, int64_t i, int64_t j) {
+    const fulmen_type type = q->b.type;
+    return (uint8_t *)q->b.data +
+           (j * q->b.col_stride + i) / fm_block_length(type) * fm_size_of(type);
+}
+
 static void decode_all(const quantized *q) {
     const fm_block_info *info = fm_block_info_of(q->b.type);
     float values[FM_LARGEST_BLOCK];
     for (int64_t j = 0; j < q->b.cols; j++) {
         for (int64_t i = 0; i < q->b.rows; i += info->elements) {
-            info->decode((uint8_t *)q->b.data +
-                             (j * q->b.col_stride + i) / info->elements * info->bytes,
-                         values);
+            info->decode(block_of(q, i, j), values);
             for (int e = 0; e < info->elements; e++)
                 set_element(&q->plain.b.view, i + e, j, values[e]);
         }
@@ -46,16 +50,17 @@ static quantized quantized_create(recipe r, fulmen_type type, uint64_t *random) 
     const fm_block_info *info = fm_block_info_of(type);
     const int64_t stride = r.k / info->elements + random_between(random, 0, 1);
     const int64_t blocks = (r.n - 1) * stride + r.k / info->elements;
-    quantized q = {
-        product_create(r),
-        operand_create(FULMEN_F16, 1, blocks * info->bytes / 2, (layout){0}, BEFORE_GUARD_PAGE),
-        {0}};
-    q.b = (fulmen_matrix){q.bytes.view.data, type, r.k, r.n, 1, stride * info->elements};
-    uint8_t *block = q.b.data;
+    const int64_t bytes = blocks * info->bytes;
+    quantized q = {product_create(r),
+                   operand_create(FULMEN_F16, 1, (bytes + 1) / 2, (layout){0}, BEFORE_GUARD_PAGE),
+                   {0}};
+    uint8_t *block = (uint8_t *)q.bytes.view.data + bytes % 2;
+    q.b = (fulmen_matrix){block, type, r.k, r.n, 1, stride * info->elements};
     for (int64_t i = 0; i < blocks; i++, block += info->bytes) {
         float values[FM_LARGEST_BLOCK];
         for (int at = 0; at < info->bytes; at++)
             block[at] = (uint8_t)random_between(random, 0, 255);
+        if (type == FULMEN_MXFP4) block[0] = (uint8_t)random_between(random, 120, 130);
         /* The scales lie in the first or the last four bytes. */
         for (info->decode(block, values); !is_moderate(values, info->elements);
              info->decode(block, values))
@@ -112,8 +117,8 @@ static void skip_unless_f32(const fulmen_kernel_info *kernel) {
 static void every_type_multiplies_exactly(void **state) {
     skip_unless_f32(*state);
     uint64_t random = kernel_seed(*state, 1);
-    for (int i = 0; i < (test_quick() ? 12 : 48); i++) {
-        const fulmen_type type = (fulmen_type)(FULMEN_Q4_0 + i % 12);
+    for (int i = 0; i < COUNT(types) * (test_quick() ? 1 : 4); i++) {
+        const fulmen_type type = types[i % COUNT(types)];
         quantized q = quantized_create(random_recipe(*state, type, &random), type, &random);
         run(&q, !is_reference(*state) && one_in(&random, 2));
         assert_true(product_matches(&q.plain));
@@ -161,8 +166,8 @@ static void make_roundable(const fulmen_matrix *a, uint64_t *random) {
 static void int8_is_exact_where_rounding_is(void **state) {
     if (!has_int8(*state)) skip();
     uint64_t random = kernel_seed(*state, 2);
-    for (int i = 0; i < COUNT(tuned) * (test_quick() ? 2 : 12); i++) {
-        const fulmen_type type = tuned[i % COUNT(tuned)];
+    for (int i = 0; i < COUNT(types) * (test_quick() ? 1 : 8); i++) {
+        const fulmen_type type = types[i % COUNT(types)];
         recipe r = random_recipe(*state, type, &random);
         r.options.precision = FULMEN_PRECISION_INT8;
         r.a.repeat_rows = r.a.repeat_cols = false;
@@ -190,10 +195,10 @@ static void assert_within_int8_bound(const product *p, int64_t i, int64_t j) {
 static void int8_keeps_its_error_bound(void **state) {
     if (!has_int8(*state)) skip();
     uint64_t random = kernel_seed(*state, 3);
-    for (int t = 0; t < COUNT(tuned); t++) {
-        recipe r = plain_recipe(*state, 5, 37, fm_block_length(tuned[t]));
+    for (int t = 0; t < COUNT(types); t++) {
+        recipe r = plain_recipe(*state, 5, 37, fm_block_length(types[t]));
         r.options.precision = FULMEN_PRECISION_INT8;
-        quantized q = quantized_create(r, tuned[t], &random);
+        quantized q = quantized_create(r, types[t], &random);
         run(&q, true);
         for (int64_t i = 0; i < r.m * r.n; i++)
             assert_within_int8_bound(&q.plain, i / r.n, i % r.n);
@@ -201,57 +206,114 @@ static void int8_keeps_its_error_bound(void **state) {
     }
 }
 
+/* Runs the product on one int8 kernel, even if a better one hides it on this CPU. Returns false if
+ * that is no int8 kernel that can run here. */
+static bool run_on(const quantized *q, const fm_kernel *int8) {
+    if (!int8->family->round_a || !fm_can_run(int8, fm_get_settings()->cpu.features)) return false;
+    const fm_kernel *named = fm_find_kernel(q->plain.recipe.options.kernel);
+    const fm_operand b = fm_operand_of(&q->b);
+    fulmen_packed head;
+    void *memory = fm_allocate(fm_plan_packing(&head, named, int8, b.type, q->b.rows, q->b.cols));
+    fulmen_packed *packed = fm_prepack(memory, &head, &(fm_team){0}, &b);
+    const fulmen_options options = {.size = sizeof options, .packed_b = packed};
+    product_reset(&q->plain);
+    assert_int_equal(fulmen_matmul(1, &q->plain.a.view, NULL, 0, &q->plain.c.view, &options), 0);
+    fulmen_packed_free(packed);
+    return true;
+}
+
+static void assert_right_on_each_int8_kernel(const quantized *q) {
+    for (int i = 0; i < fm_kernel_count; i++)
+        if (run_on(q, fm_kernels[i])) assert_true(product_matches(&q->plain));
+}
+
+static void set_units_to_one(fulmen_type type, uint8_t *block) {
+    const size_t at = type == FULMEN_Q2_K   ? 80
+                      : type == FULMEN_Q3_K ? 108
+                      : type == FULMEN_Q6_K ? 208
+                                            : 0;
+    const uint16_t ones[] = {0x3c00, 0x3c00};
+    if (type == FULMEN_MXFP4)
+        *block = 128;
+    else
+        memcpy(block + at, ones, fm_code_format_of(type).has_minimums ? 4 : 2);
+}
+
 /* The largest codes times ±127 must not saturate, nor 32 times 2,100 overflow an f16. */
 static void int8_takes_extreme_codes(void **state) {
     if (!has_int8(*state)) skip();
     uint64_t random = 4;
     static const uint8_t fills[] = {0xff, 0x80, 0x7f, 0x00};
-    for (int i = 0; i < COUNT(tuned) * COUNT(fills); i++) {
-        const fulmen_type type = tuned[i / COUNT(fills)];
-        recipe r = plain_recipe(*state, 6, 9, fm_block_length(type));
-        r.options.precision = FULMEN_PRECISION_INT8;
+    for (int i = 0; i < COUNT(types) * COUNT(fills); i++) {
+        const fulmen_type type = types[i / COUNT(fills)];
+        const recipe r = plain_recipe(*state, 6, 3, fm_block_length(type));
         quantized q = quantized_create(r, type, &random);
-        memset(q.b.data, fills[i % COUNT(fills)], (size_t)q.bytes.view.cols * 2);
-        for (int64_t at = 0; at < q.bytes.view.cols * 2; at += fm_size_of(type)) {
-            uint16_t *scales =
-                (uint16_t *)((char *)q.b.data + at + (type == FULMEN_Q6_K ? 208 : 0));
-            scales[0] = 0x3c00;
-            if (fm_code_format_of(type).has_minimums) scales[1] = 0x3c00;
+        for (int64_t j = 0; j < r.n; j++) {
+            memset(block_of(&q, 0, j), fills[i % COUNT(fills)], (size_t)fm_size_of(type));
+            set_units_to_one(type, block_of(&q, 0, j));
         }
         decode_all(&q);
         for (int64_t row = 0; row < r.m; row++) {
             const fulmen_matrix line = matrix_block(q.plain.a.view, row, 0, 1, r.k);
             matrix_fill(&line, row % 2 ? 2100 : -2100);
         }
-        run(&q, true);
-        assert_true(product_matches(&q.plain));
+        assert_right_on_each_int8_kernel(&q);
         quantized_free(&q);
     }
 }
 
-/* A unit that a better one hides on this CPU is tested too. */
+/* The lowest two exponents make subnormal steps, and from 128 on they are negative as bytes. */
+static void int8_takes_mxfp4_exponents(void **state) {
+    if (!has_int8(*state)) skip();
+    uint64_t random = 11;
+    static const uint8_t exponents[] = {0, 1, 2, 3, 127, 128, 129, 200};
+    const recipe r = plain_recipe(*state, 2, COUNT(exponents), 32);
+    quantized q = quantized_create(r, FULMEN_MXFP4, &random);
+    for (int j = 0; j < r.n; j++)
+        *block_of(&q, 0, j) = exponents[j];
+    decode_all(&q);
+    matrix_fill(&q.plain.a.view, 127 * 0x1p20);
+    assert_right_on_each_int8_kernel(&q);
+    quantized_free(&q);
+}
+
+/* One row, a part of a group of rows, and more than a tile. */
 static void every_int8_kernel_gives_the_same_bits(void **state) {
     if (!has_int8(*state)) skip();
-    const fm_kernel *kernel = fm_find_kernel(((fulmen_kernel_info *)*state)->name);
     uint64_t random = 8;
-    for (int i = 0; i < COUNT(tuned) * fm_kernel_count; i++) {
-        const fm_kernel *int8 = fm_kernels[i / COUNT(tuned)];
-        if (!int8->family->round_a || !fm_can_run(int8, fm_get_settings()->cpu.features)) continue;
-        recipe r = plain_recipe(*state, 1 + i % 4 * 6, 45, 512);
+    static const int64_t rows[] = {1, 3, 19};
+    for (int i = 0; i < COUNT(types) * COUNT(rows); i++) {
+        recipe r = plain_recipe(*state, rows[i % COUNT(rows)], 45, 512);
         r.options.precision = FULMEN_PRECISION_INT8;
-        quantized q = quantized_create(r, tuned[i % COUNT(tuned)], &random);
+        quantized q = quantized_create(r, types[i / COUNT(rows)], &random);
         run(&q, true);
         operand expected = matrix_clone(&q.plain.c.view);
-        const fm_operand b = fm_operand_of(&q.b);
-        fulmen_packed head;
-        void *memory = fm_allocate(fm_plan_packing(&head, kernel, int8, b.type, r.k, r.n));
-        fulmen_packed *packed = fm_prepack(memory, &head, &(fm_team){0}, &b);
-        const fulmen_options options = {.size = sizeof options, .packed_b = packed};
-        product_reset(&q.plain);
-        assert_int_equal(fulmen_matmul(1, &q.plain.a.view, NULL, 0, &q.plain.c.view, &options), 0);
-        assert_true(matrix_same_bits(&expected.view, &q.plain.c.view));
-        fulmen_packed_free(packed);
+        for (int at = 0; at < fm_kernel_count; at++)
+            if (run_on(&q, fm_kernels[at]))
+                assert_true(matrix_same_bits(&expected.view, &q.plain.c.view));
         operand_free(&expected);
+        quantized_free(&q);
+    }
+}
+
+/* A model's embedding, the guard and the GPUs read weights back from the int8 layout. */
+static void int8_layouts_decode_to_the_same_weights(void **state) {
+    if (!has_int8(*state)) skip();
+    uint64_t random = 12;
+    for (int t = 0; t < COUNT(types); t++) {
+        float column[512];
+        recipe r = plain_recipe(*state, 1, 35, COUNT(column));
+        r.options.precision = FULMEN_PRECISION_INT8;
+        quantized q = quantized_create(r, types[t], &random);
+        fulmen_packed *packed = NULL;
+        assert_int_equal(fulmen_pack(&q.b, &r.options, &packed), FULMEN_OK);
+        assert_non_null(packed->kernel->family->round_a);
+        for (int64_t j = 0; j < r.n; j++) {
+            fm_unpack_column(packed, j, column);
+            for (int64_t i = 0; i < r.k; i++)
+                assert_true(column[i] == element(&q.plain.b.view, i, j));
+        }
+        fulmen_packed_free(packed);
         quantized_free(&q);
     }
 }
@@ -279,8 +341,8 @@ static void bits_depend_on_no_threads_rows_or_packing(void **state) {
     skip_unless_f32(*state);
     if (is_reference(*state)) skip();
     uint64_t random = kernel_seed(*state, 6);
-    for (int i = 0; i < (test_quick() ? 3 : 2 * COUNT(tuned)); i++) {
-        const fulmen_type type = tuned[random_between(&random, 0, COUNT(tuned) - 1)];
+    for (int i = 0; i < (test_quick() ? 3 : 16); i++) {
+        const fulmen_type type = types[random_between(&random, 0, COUNT(types) - 1)];
         recipe r = plain_recipe(*state, 37, 75, i % 3 ? 512 : test_quick() ? 1280 : 8704);
         r.options.precision = i % 2 ? FULMEN_PRECISION_EXACT : FULMEN_PRECISION_INT8;
         quantized q = quantized_create(r, type, &random);
@@ -310,7 +372,7 @@ static void the_guard_knows_both_precisions(void **state) {
     skip_unless_f32(*state);
     uint64_t random = kernel_seed(*state, 9);
     for (int i = 0; i < (test_quick() ? 4 : 24); i++) {
-        const fulmen_type type = (fulmen_type)random_between(&random, FULMEN_Q4_0, FULMEN_IQ4_XS);
+        const fulmen_type type = (fulmen_type)random_between(&random, FULMEN_Q4_0, FULMEN_MXFP4);
         recipe r = random_recipe(*state, type, &random);
         r.options.precision = i % 4 ? FULMEN_PRECISION_INT8 : FULMEN_PRECISION_EXACT;
         quantized q = quantized_create(r, type, &random);
@@ -361,9 +423,9 @@ static void the_guard_sees_one_wrong_int8_element(void **state) {
 static void prepacked_weights_keep_their_size(void **state) {
     skip_unless_f32(*state);
     if (is_reference(*state)) skip();
-    enum { N = 330, K = 512 };
+    enum { N = 350, K = 512 };
     void *zeros = calloc(N, (size_t)2 * K);
-    for (fulmen_type type = FULMEN_Q4_0; type <= FULMEN_IQ4_XS; type++) {
+    for (fulmen_type type = FULMEN_Q4_0; type <= FULMEN_MXFP4; type++) {
         const fulmen_matrix b = fulmen_transpose(fulmen_dense(zeros, type, N, K));
         const fulmen_options options = {.size = sizeof options,
                                         .precision = FULMEN_PRECISION_INT8,
@@ -438,6 +500,8 @@ int main(void) {
         cmocka_unit_test(int8_is_exact_where_rounding_is),
         cmocka_unit_test(int8_keeps_its_error_bound),
         cmocka_unit_test(int8_takes_extreme_codes),
+        cmocka_unit_test(int8_takes_mxfp4_exponents),
+        cmocka_unit_test(int8_layouts_decode_to_the_same_weights),
         cmocka_unit_test(int8_keeps_special_values_to_their_rows),
         cmocka_unit_test(bits_depend_on_no_threads_rows_or_packing),
         cmocka_unit_test(every_int8_kernel_gives_the_same_bits),

@@ -41,8 +41,8 @@ CASES = {
     "blk.0.ffn_gate_inp.weight": tensor("blk.0.ffn_gate_inp.weight", 8, 64),
     "attn_k.weight is 64x64.* 32x64": tensor("blk.0.attn_k.weight", 64, 64),
     "output_norm.weight.*F64": tensor("output_norm.weight", 64, dtype=np.float64),
-    "ffn_up.weight.*MXFP4": {
-        "tensors": {"blk.0.ffn_up.weight": (np.zeros((96, 34), np.uint8), Type.MXFP4)}
+    "ffn_up.weight.*NVFP4": {
+        "tensors": {"blk.0.ffn_up.weight": (np.zeros((96, 36), np.uint8), Type.NVFP4)}
     },
     "rope_freqs.weight holds 0": {"tensors": {"rope_freqs.weight": np.zeros(8, np.float32)}},
     "token_embd.weight has 300": tensor("token_embd.weight", 300, 64) | {"tied": True},

@@ -63,6 +63,12 @@ static inline __m512i emulated_cvtepu16_epi32(__m256i x) {
     return _mm512_loadu_si512(halves);
 }
 
+static inline __m512i emulated_cvtepi8_epi32(__m128i x) {
+    const __m256i halves[2] = {_mm256_cvtepi8_epi32(x),
+                               _mm256_cvtepi8_epi32(_mm_unpackhi_epi64(x, x))};
+    return _mm512_loadu_si512(halves);
+}
+
 /* Two bits of `choice` pick each quarter: the lower two from x, the upper two from y. */
 static inline __m512 emulated_shuffle_f32x4(__m512 x, __m512 y, int choice) {
     __m128 from[2][4], to[4];
@@ -98,6 +104,8 @@ static inline __m512i emulated_dpbusd_epi32(__m512i sums, __m512i x, __m512i y) 
 #define _mm512_cvtph_ps emulated_cvtph_ps
 #undef _mm512_cvtepu16_epi32
 #define _mm512_cvtepu16_epi32 emulated_cvtepu16_epi32
+#undef _mm512_cvtepi8_epi32
+#define _mm512_cvtepi8_epi32 emulated_cvtepi8_epi32
 #undef _mm512_dpbusd_epi32
 #define _mm512_dpbusd_epi32 emulated_dpbusd_epi32
 #undef _mm512_shuffle_f32x4

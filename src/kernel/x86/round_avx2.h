@@ -6,7 +6,7 @@
 
 #include <immintrin.h>
 
-FM_INLINE void round_block(fm_int8_block *to, const float *from, int32_t *half_sums) {
+FM_INLINE void round_block(fm_int8_block *to, const float *from, int16_t (*sums)[2]) {
     __m256 x[4];
     __m256i largest = _mm256_setzero_si256(), codes[4];
     FM_UNROLL for (ptrdiff_t i = 0; i < 4; i++) {
@@ -27,10 +27,11 @@ FM_INLINE void round_block(fm_int8_block *to, const float *from, int32_t *half_s
     const __m256i bytes =
         _mm256_permutevar8x32_epi32(mixed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     _mm256_storeu_si256((__m256i *)to->codes, bytes);
-    __m256i sums = _mm256_sad_epu8(bytes ^ _mm256_set1_epi8(INT8_MIN), _mm256_setzero_si256());
-    sums = _mm256_add_epi32(sums, _mm256_shuffle_epi32(sums, 0x4e));
-    half_sums[0] = _mm256_extract_epi32(sums, 0) - 16 * 128;
-    half_sums[1] = _mm256_extract_epi32(sums, 4) - 16 * 128;
+    __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi8(1), bytes);
+    pairs = _mm256_add_epi16(pairs, _mm256_shuffle_epi32(pairs, 0x4e));
+    pairs = _mm256_add_epi16(pairs, _mm256_shuffle_epi32(pairs, 0xb1));
+    const int32_t halves[2] = {_mm256_extract_epi32(pairs, 0), _mm256_extract_epi32(pairs, 4)};
+    memcpy(sums, halves, sizeof halves);
 }
 
 #endif
