@@ -16,7 +16,7 @@ define compile
 endef
 
 .PHONY: install package abi abi-record bench-python
-.PHONY: all run test lint format bench bench-blas bench-quantized fuzz clean
+.PHONY: all run test lint format bench bench-blas bench-quantized bench-integers fuzz clean
 .PHONY: model test-models bench-llm
 .NOTPARALLEL:
 
@@ -68,6 +68,10 @@ bench-blas: all
 bench-quantized: all
 	@tools/setup.sh python llama
 	$(VENV)/python bench/quantized.py --build $(BUILD)
+
+bench-integers: all
+	@tools/setup.sh python rivals
+	$(VENV)/python bench/integers.py --build $(BUILD)
 
 # The tests' build lays the package out, so that nothing has to be installed.
 bench-python:

@@ -34,7 +34,7 @@ class Syntax:
 
 SYNTAXES = {
     "elf64-x86-64": Syntax(
-        fma=r"^vfn?m(add|sub)",
+        fma=r"^(vfn?m(add|sub)|vpmaddwd|vpdpbusd)",
         branch=r"^j",
         no_fall_through=r"^((notrack |repz )?(jmp|ret)|ud2)",
         vector_register=r"%[xyz]mm\d",
@@ -43,7 +43,7 @@ SYNTAXES = {
         frame_operand=r"\(%rbp\b",
     ),
     "elf64-littleaarch64": Syntax(
-        fma=r"^(fml[as]|fn?madd)",
+        fma=r"^(fml[as]|fn?madd|sdot)",
         branch=r"^(b |b\.|cbn?z |tbn?z )",
         no_fall_through=r"^(b |br |ret)",
         vector_register=r"\b[bhsdqv]\d+\b",

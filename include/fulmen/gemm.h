@@ -101,8 +101,14 @@ typedef struct fulmen_options {
     fulmen_profiler *profiler;
 
     fulmen_algorithm algorithm;
-    /* For integers: subtracted from each element of A. */
+    /* The rest are for integers. This is subtracted from each element of A, and is in the range of
+     * A's type. */
     int32_t a_zero_point;
+    /* These two have one value for each column of B, contiguous, and are shared by a batch. A zero
+     * point is subtracted from each element of its column. A scale needs an f32 C, and multiplies
+     * the column's sums. packed_b holds neither, so each call gives them. */
+    const int8_t *b_zero_points;
+    const float *b_scales;
 } fulmen_options;
 
 /* C = A·B, for dense row-major A (m×k), B (k×n) and C (m×n), on the default threads. */
@@ -118,6 +124,14 @@ FULMEN_API fulmen_status fulmen_gemm_parallel(int64_t m, int64_t n, int64_t k, c
  * C is f32 or f64, and sums have its type. With f32, each of A and B may be f32, f16 or bf16, and
  * B may also be quantized along k, as the transpose of a GGUF tensor is. With f64, both are f64. As
  * in BLAS, beta = 0 never reads C, and alpha = 0 never reads A or B.
+ *
+ * A may also be u8 or s8, with B s8. The sums of (a - a_zero_point)·(b - b_zero_points[j]) are then
+ * exact in s32, since k may be at most 65,536, or 32,768 with b_zero_points. They run on the CPU,
+ * and ignore options.kc. C is one of:
+ *   s32  Alpha is 1, beta is 0 or 1, and there is no activation. Adding the old C and the bias
+ *        wraps around modulo 2^32.
+ *   f32  Each sum is rounded to f32, and multiplied by alpha·b_scales[j]. Up to the activation,
+ *        every kernel gives the same bits.
  *
  * No two elements of C may share an address, nor may C share one with an input. Disjoint blocks of
  * one array are fine. Overlap is refused where the input and C each have a unit stride, or start
@@ -135,6 +149,11 @@ FULMEN_API fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_option
 
 /* Frees a handle that no call is using. NULL is ignored. */
 FULMEN_API void fulmen_packed_free(fulmen_packed *packed);
+
+/* Encodes n values, a multiple of 32, as FULMEN_Q8_0 or FULMEN_Q4_0, with the bytes that ggml's
+ * reference gives. `blocks` has room for 34 or 18 bytes for each 32 values, and does not overlap
+ * x. A NaN, an infinity, or a value whose block's scale would overflow f16 is refused. */
+FULMEN_API fulmen_status fulmen_quantize(int64_t n, const float *x, fulmen_type type, void *blocks);
 
 #ifdef __cplusplus
 }

@@ -22,7 +22,11 @@ typedef enum fulmen_type {
     FULMEN_Q6_K = 13,
     FULMEN_IQ4_NL = 14,
     FULMEN_IQ4_XS = 15,
-    FULMEN_MXFP4 = 16
+    FULMEN_MXFP4 = 16,
+    /* Plain integers, which multiply exactly; see fulmen_matmul(). */
+    FULMEN_U8 = 17,
+    FULMEN_S8 = 18,
+    FULMEN_S32 = 19
 } fulmen_type;
 
 /* Element (i, j) is data[i * row_stride + j * col_stride]. Strides count elements, and may be

@@ -1,11 +1,12 @@
 import os
-from typing import Any, ClassVar, Literal, NoReturn, TypeAlias, TypeVar, final, overload
+from typing import Any, ClassVar, Literal, NoReturn, SupportsIndex, TypeAlias, TypeVar, final, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_Out = TypeVar("_Out", bound=NDArray[np.inexact[Any]])
+_Out = TypeVar("_Out", bound=NDArray[np.number[Any]])
 _Activation: TypeAlias = Literal["relu", "gelu", "silu"]
+_BlockType: TypeAlias = Literal["Q8_0", "Q4_0"]
 _Guard: TypeAlias = Literal["off", "fast", "full"]
 
 version: str
@@ -16,9 +17,9 @@ class Packed:
     @property
     def shape(self) -> tuple[int, int]: ...
     @property
-    def dtype(self) -> np.dtype[np.floating[Any]]: ...
+    def dtype(self) -> np.dtype[Any]: ...
     def __matmul__(self, b: NoReturn, /) -> NoReturn: ...  # weights go on the right
-    def __rmatmul__(self, a: ArrayLike, /) -> NDArray[np.floating[Any]]: ...
+    def __rmatmul__(self, a: ArrayLike, /) -> NDArray[Any]: ...
 
 @overload
 def matmul(
@@ -31,6 +32,9 @@ def matmul(
     activation: _Activation | None = None,
     guard: _Guard | None = None,
     threads: int | None = None,
+    a_zero_point: SupportsIndex | None = None,
+    b_zero_points: ArrayLike | None = None,
+    b_scales: ArrayLike | None = None,
 ) -> _Out: ...
 
 # Two vectors give a scalar, and types do not tell a vector from a matrix.
@@ -45,8 +49,18 @@ def matmul(
     activation: _Activation | None = None,
     guard: _Guard | None = None,
     threads: int | None = None,
-) -> NDArray[np.floating[Any]] | Any: ...
-def pack(b: ArrayLike, /) -> Packed: ...
+    a_zero_point: SupportsIndex | None = None,
+    b_zero_points: ArrayLike | None = None,
+    b_scales: ArrayLike | None = None,
+) -> NDArray[Any] | Any: ...
+def pack(
+    b: ArrayLike,
+    /,
+    *,
+    quantize: _BlockType | None = None,
+    precision: Literal["exact", "int8"] = "exact",
+) -> Packed: ...
+def quantize(x: ArrayLike, /, type: _BlockType) -> NDArray[np.uint8]: ...
 def gguf_open(path: str | bytes | os.PathLike[str] | os.PathLike[bytes], /) -> object: ...
 def gguf_metadata(file: object, /) -> dict[str, Any]: ...
 def gguf_tensors(file: object, /) -> dict[str, tuple[str, tuple[int, ...]]]: ...

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 if TYPE_CHECKING:
-    _Fault = Literal["diverged", "not_finite", "in_a", "in_b", "in_bias"]
+    _Fault = Literal["diverged", "not_finite", "in_a", "in_b", "in_bias", "in_b_scales"]
 _Axes = tuple[int, ...]
 
 # By fulmen_fault. The others need an alpha or a beta, which matmul lacks.
-_FAULTS: dict[int, _Fault] = {1: "diverged", 2: "not_finite", 3: "in_a", 4: "in_b", 6: "in_bias"}
+_FAULTS: dict[int, _Fault] = {1: "diverged", 2: "not_finite", 3: "in_a", 4: "in_b", 6: "in_bias", 7: "in_b_scales"}
 _TRANSPOSED_FAULTS: dict[int, _Fault] = {**_FAULTS, 3: "in_b", 4: "in_a"}
 
 
@@ -19,7 +19,7 @@ class GuardError(ArithmeticError):
     """The guard found a wrong element in a result. There may be others."""
 
     fault: _Fault
-    """The last three say which operand brought in a NaN or an infinity."""
+    """The last four say which operand brought in a NaN or an infinity."""
     index: _Axes
     """Of the element, in the result."""
     input_index: _Axes | None
@@ -39,6 +39,8 @@ def _find_input(fault: _Fault, a: _Axes, b: _Axes, index: _Axes, step: int) -> _
     row = (batch.pop(),) if len(a) > 1 else ()
     if fault == "in_bias":
         return col or row
+    if fault == "in_b_scales":
+        return col
     if fault not in ("in_a", "in_b"):
         return None
     shape, inner = (a, (*row, step)) if fault == "in_a" else (b, (step, *col))

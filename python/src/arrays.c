@@ -23,7 +23,19 @@ PyArrayObject *as_array(const char *name, PyObject *object) {
 
 static int log2_size_of(PyArrayObject *array) {
     const int type = PyArray_TYPE(array);
-    return type == NPY_DOUBLE ? 3 : type == NPY_FLOAT ? 2 : 1;
+    if (type == NPY_FLOAT || type == NPY_INT32) return 2;
+    return type == NPY_DOUBLE ? 3 : type == NPY_HALF ? 1 : 0;
+}
+
+static fulmen_type type_of(PyArrayObject *array) {
+    switch (PyArray_TYPE(array)) {
+    case NPY_FLOAT: return FULMEN_F32;
+    case NPY_DOUBLE: return FULMEN_F64;
+    case NPY_HALF: return FULMEN_F16;
+    case NPY_UINT8: return FULMEN_U8;
+    case NPY_INT8: return FULMEN_S8;
+    default: return FULMEN_S32;
+    }
 }
 
 bool is_native(PyArrayObject *array) {
@@ -49,12 +61,8 @@ int64_t stride_of(PyArrayObject *array, int axis) {
 }
 
 fulmen_matrix view_of(PyArrayObject *array, int row_axis, int col_axis) {
-    const int type = PyArray_TYPE(array);
     /* A side of 1 keeps the stride of a dense matrix, which the library's short ways look for. */
-    fulmen_matrix view = fulmen_dense(PyArray_DATA(array),
-                                      type == NPY_DOUBLE  ? FULMEN_F64
-                                      : type == NPY_FLOAT ? FULMEN_F32
-                                                          : FULMEN_F16,
+    fulmen_matrix view = fulmen_dense(PyArray_DATA(array), type_of(array),
                                       row_axis < 0 ? 1 : PyArray_DIM(array, row_axis),
                                       col_axis < 0 ? 1 : PyArray_DIM(array, col_axis));
     if (view.rows > 1) view.row_stride = stride_of(array, row_axis);

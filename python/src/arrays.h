@@ -19,7 +19,7 @@ static inline int summed_as(int type) {
                                                      : NPY_NOTYPE;
 }
 
-/* Whether an array of floats is aligned and in this machine's byte order. */
+/* Whether an array of a type that the library has is aligned and in this machine's byte order. */
 bool is_native(PyArrayObject *array);
 
 /* Replaces *array with a copy, unless sums of `type` can read it where it lies. */
@@ -28,7 +28,8 @@ bool make_readable(PyArrayObject **array, int type);
 /* An axis's stride in elements. It is 0 where no step is ever taken. */
 int64_t stride_of(PyArrayObject *array, int axis);
 
-/* Two axes of a native array of floats. An axis of -1 is one of length 1 that the array lacks. */
+/* Two axes of such an array, if it is native. An axis of -1 is one of length 1 that the array
+ * lacks. */
 fulmen_matrix view_of(PyArrayObject *array, int row_axis, int col_axis);
 
 /* These two compare bounds alone, so they may be true of arrays that only interleave. */

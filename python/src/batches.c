@@ -27,8 +27,9 @@ static void fold_into_rows(batches *work) {
 }
 
 static void advance(fulmen_matrix *view, int64_t elements) {
-    const int64_t size = view->type == FULMEN_F64 ? 8 : view->type == FULMEN_F32 ? 4 : 2;
-    if (elements) view->data = (char *)view->data + elements * size;
+    static const int8_t sizes[] = {[FULMEN_F64] = 8, [FULMEN_F32] = 4, [FULMEN_F16] = 2,
+                                   [FULMEN_S32] = 4, [FULMEN_U8] = 1,  [FULMEN_S8] = 1};
+    if (elements) view->data = (char *)view->data + elements * sizes[view->type];
 }
 
 /* Call number `call` covers the axis `whole`, at one index of each other axis. */

@@ -2,6 +2,7 @@
 
 #include "arrays.h"
 #include "errors.h"
+#include "integers.h"
 
 static bool read_operands(call *call, PyObject *a, PyObject *b, PyObject *bias) {
     if (Py_IS_TYPE(a, &packed_type))
@@ -30,8 +31,12 @@ static const char *name_of(int sum_type) {
     return sum_type == NPY_FLOAT ? "float32" : "float64";
 }
 
-static bool choose_type(call *call) {
+static bool choose_type(call *call, const keywords *given) {
+    if (choose_integer_types(call, given)) return true;
     PyArray_Descr *a = PyArray_DESCR(call->a);
+    if (call->packed && call->packed->type == NPY_INT32)
+        return REFUSE(PyExc_TypeError,
+                      "a is %S, but these weights are int8, and take uint8 or int8", a);
     if (call->packed) {
         call->result_type = call->sum_type = call->packed->type;
         return can_cast(a, call->sum_type, NPY_SAFE_CASTING) ||
@@ -50,8 +55,8 @@ static bool choose_type(call *call) {
     call->sum_type = summed_as(call->result_type);
     return call->sum_type != NPY_NOTYPE ||
            REFUSE(PyExc_TypeError,
-                  "a is %S and b is %S, but Fulmen's products are float16, float32 or float64; "
-                  "convert with astype(), or use numpy.matmul",
+                  "a is %S and b is %S, but Fulmen's products are float16, float32 or float64, "
+                  "or uint8 or int8 times int8; convert with astype(), or use numpy.matmul",
                   a, b);
 }
 
@@ -61,12 +66,20 @@ static bool read_out(call *call, PyObject *out) {
     call->out = (PyArrayObject *)out;
     if (!check_unmasked("out", out) || PyArray_FailUnlessWriteable(call->out, "out") < 0)
         return false;
+    if (call->sum_type == NPY_INT32)
+        return PyArray_CanCastSafely(NPY_INT32, PyArray_TYPE(call->out)) ||
+               REFUSE(PyExc_TypeError, "out is %S, which cannot hold every int32 sum",
+                      PyArray_DESCR(call->out));
     if (PyArray_ISFLOAT(call->out) || PyArray_ISCOMPLEX(call->out)) return true;
     return REFUSE(PyExc_TypeError, "out is %S; it must be of a floating-point type",
                   PyArray_DESCR(call->out));
 }
 
 static bool convert_bias(call *call) {
+    if (call->sum_type == NPY_INT32) {
+        Py_SETREF(call->bias, as_integers("bias", call->bias, NPY_INT32));
+        return call->bias != NULL;
+    }
     PyArray_Descr *given = PyArray_DESCR(call->bias);
     if (!can_cast(given, call->sum_type, NPY_SAME_KIND_CASTING))
         return REFUSE(PyExc_TypeError, "bias is %S, which does not convert to %s", given,
@@ -143,10 +156,13 @@ static bool check_shapes(call *call) {
                                        bias_ndim, call->dims + call->ndim - bias_ndim));
 }
 
-bool begin_call(call *call, PyObject *a, PyObject *b, PyObject *out, PyObject *bias) {
-    if (!read_operands(call, a, b, bias) || !choose_type(call) ||
-        (out != Py_None && !read_out(call, out)) || !check_shapes(call) ||
-        (call->bias && !convert_bias(call)) || !make_readable(&call->a, call->sum_type) ||
+bool begin_call(call *call, PyObject *a, PyObject *b, const keywords *given) {
+    if (!read_operands(call, a, b, given->bias) || !choose_type(call, given) ||
+        (given->out != Py_None && !read_out(call, given->out)) || !check_shapes(call) ||
+        (call->bias && !convert_bias(call)) || !read_integer_keywords(call, given))
+        return false;
+    if (call->is_integer) return true; /* bytes can be read wherever they lie */
+    if (!make_readable(&call->a, call->sum_type) ||
         (call->b && !make_readable(&call->b, call->sum_type)))
         return false;
     if (call->b) call->b_dims = PyArray_DIMS(call->b); /* it may be a copy by now */
@@ -157,4 +173,6 @@ void end_call(call *call) {
     Py_XDECREF(call->a);
     Py_XDECREF(call->b);
     Py_XDECREF(call->bias);
+    Py_XDECREF(call->b_zero_points);
+    Py_XDECREF(call->b_scales);
 }

@@ -98,12 +98,11 @@ PyObject *gguf_tensors(PyObject *Py_UNUSED(module), PyObject *capsule) {
 }
 
 PyObject *gguf_weights(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    static const choice precisions = {"precision", "'exact' or 'int8'", {"exact", "int8"}};
     PyObject *capsule = NULL, *word = NULL;
     const char *name = NULL;
-    int precision = 0;
+    fulmen_precision precision = FULMEN_PRECISION_DEFAULT;
     if (!PyArg_ParseTuple(arguments, "OyO", &capsule, &name, &word) ||
-        !read_choice(&precisions, word, &precision))
+        !read_precision(word, &precision))
         return NULL;
     const fulmen_gguf *file = file_in(capsule);
     if (!file) return NULL;
@@ -112,7 +111,7 @@ PyObject *gguf_weights(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const fulmen_status status = fulmen_gguf_matrix(file, name, &w);
     if (status != FULMEN_OK) return raise_status(status);
     const fulmen_matrix b = fulmen_transpose(w);
-    PyObject *packed = new_packed(&b, (fulmen_precision)precision);
+    PyObject *packed = new_packed(&b, precision);
     (void)fulmen_gguf_evict(file, name);
     return packed;
 }

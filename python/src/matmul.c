@@ -70,6 +70,9 @@ static bool compute(const call *call, PyArrayObject *c, fulmen_options *options)
     fulmen_guard_report report = {.size = sizeof report};
     options->guard_report = &report;
     options->bias = call->bias ? PyArray_DATA(call->bias) : NULL;
+    options->a_zero_point = call->a_zero_point;
+    options->b_zero_points = call->b_zero_points ? PyArray_DATA(call->b_zero_points) : NULL;
+    options->b_scales = call->b_scales ? PyArray_DATA(call->b_scales) : NULL;
     options->packed_b = call->packed ? call->packed->handle : NULL;
 
     int64_t position = 0;
@@ -92,10 +95,14 @@ static bool can_write_in_place(const call *call, const fulmen_options *options) 
     return out && PyArray_TYPE(out) == call->sum_type && is_native(out) &&
            options->guard <= FULMEN_GUARD_OFF && !may_overlap_itself(out) &&
            !may_overlap(out, call->a) && !(call->b && may_overlap(out, call->b)) &&
-           !(call->bias && may_overlap(out, call->bias));
+           !(call->bias && may_overlap(out, call->bias)) &&
+           !(call->b_zero_points && may_overlap(out, call->b_zero_points)) &&
+           !(call->b_scales && may_overlap(out, call->b_scales));
 }
 
 static PyObject *run(const call *call, fulmen_options *options) {
+    if (options->activation && call->sum_type == NPY_INT32)
+        return PyErr_Format(PyExc_TypeError, "an activation needs a float32 result; give b_scales");
     if (can_write_in_place(call, options))
         return compute(call, call->out, options) ? Py_NewRef(call->out) : NULL;
 
@@ -114,11 +121,10 @@ static PyObject *run(const call *call, fulmen_options *options) {
     return call->ndim || !c ? (PyObject *)c : PyArray_Return(c);
 }
 
-PyObject *multiply(PyObject *a, PyObject *b, PyObject *out, PyObject *bias,
-                   fulmen_options *options) {
+PyObject *multiply(PyObject *a, PyObject *b, const keywords *given, fulmen_options *options) {
     npy_intp dims[NPY_MAXDIMS];
     call call = {.dims = dims};
-    PyObject *result = begin_call(&call, a, b, out, bias) ? run(&call, options) : NULL;
+    PyObject *result = begin_call(&call, a, b, given) ? run(&call, options) : NULL;
     end_call(&call);
     return result;
 }

@@ -1,12 +1,11 @@
 #ifndef FM_PYTHON_MATMUL_H
 #define FM_PYTHON_MATMUL_H
 
-#include "numpy_api.h"
+#include "call.h"
 
 #include <fulmen/gemm.h>
 
-/* fulmen.matmul, once its keywords are read. `out` and `bias` may be None. */
-PyObject *multiply(PyObject *a, PyObject *b, PyObject *out, PyObject *bias,
-                   fulmen_options *options);
+/* fulmen.matmul, once its keywords are read. */
+PyObject *multiply(PyObject *a, PyObject *b, const keywords *given, fulmen_options *options);
 
 #endif

@@ -4,9 +4,11 @@
 #include "gguf.h"
 #include "matmul.h"
 #include "packed.h"
+#include "quantize.h"
 
-enum { OUT, BIAS, ACTIVATION, GUARD, THREADS, KEYWORDS };
-static const char *const keyword_names[] = {"out", "bias", "activation", "guard", "threads"};
+enum { OUT, BIAS, ACTIVATION, GUARD, THREADS, A_ZERO_POINT, B_ZERO_POINTS, B_SCALES, KEYWORDS };
+static const char *const keyword_names[] = {"out",     "bias",         "activation",    "guard",
+                                            "threads", "a_zero_point", "b_zero_points", "b_scales"};
 static PyObject *interned_keywords[KEYWORDS];
 
 /* The words are in the order of the library's enumerations. */
@@ -56,7 +58,8 @@ static bool read_threads(PyObject *given, int *threads) {
 
 static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count,
                         PyObject *names) {
-    PyObject *values[KEYWORDS] = {Py_None, Py_None, Py_None, Py_None, Py_None};
+    PyObject *values[KEYWORDS] = {Py_None, Py_None, Py_None, Py_None,
+                                  Py_None, Py_None, Py_None, Py_None};
     fulmen_options options = {.size = sizeof options};
     if (!read_keywords(arguments, count, names, values)) return NULL;
     if (names) {
@@ -68,27 +71,45 @@ static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *const *arguments,
         options.activation = (fulmen_activation)activation;
         options.guard = (fulmen_guard)guard;
     }
-    return multiply(arguments[0], arguments[1], values[OUT], values[BIAS], &options);
+    const keywords given = {values[OUT], values[BIAS], values[A_ZERO_POINT], values[B_ZERO_POINTS],
+                            values[B_SCALES]};
+    return multiply(arguments[0], arguments[1], &given, &options);
 }
 
 PyDoc_STRVAR(matmul_doc,
-             "matmul(a, b, /, out=None, *, bias=None, activation=None, guard=None, threads=None)\n"
+             "matmul(a, b, /, out=None, *, bias=None, activation=None, guard=None, threads=None, "
+             "a_zero_point=None, b_zero_points=None, b_scales=None)\n"
              "--\n\n"
              "activation(a @ b + bias), with numpy.matmul's rules for shapes and types.\n\n"
-             "The product must be float16, float32 or float64. b may be Packed.\n\n"
+             "The product must be float16, float32 or float64; or a is uint8 or int8 and b is\n"
+             "int8, which gives exact sums in int32. b may be Packed.\n\n"
              "out         An array to hold the result. It may overlap an operand.\n"
              "bias        One value for each place along the result's last axis.\n"
              "activation  'relu', 'gelu' or 'silu'.\n"
              "guard       'fast' or 'full' checks the result, and may raise GuardError; 'off'\n"
              "            does not. By default, as FULMEN_GUARD says.\n"
-             "threads     The most threads to use. It changes no bit of the result.");
+             "threads     The most threads to use. It changes no bit of the result.\n\n"
+             "For integers:\n\n"
+             "a_zero_point   Subtracted from each element of a.\n"
+             "b_zero_points  Subtracted from b: one value, or one for each column.\n"
+             "b_scales       Multiply the sums, likewise. The result is then float32.");
 
-PyDoc_STRVAR(pack_doc, "pack(b, /)\n--\n\n"
-                       "Copies a matrix of floats into Packed weights, for many products x @ b.");
+PyDoc_STRVAR(pack_doc,
+             "pack(b, /, *, quantize=None, precision='exact')\n--\n\n"
+             "Copies a matrix of floats or int8 into Packed weights, for many products x @ b.\n\n"
+             "quantize   'Q8_0' or 'Q4_0' rounds floats to that type, in blocks down each column.\n"
+             "precision  'int8' then allows x to be rounded to int8 too.");
+
+PyDoc_STRVAR(quantize_doc,
+             "quantize(x, /, type)\n--\n\n"
+             "Encodes floats as 'Q8_0' or 'Q4_0', with the bytes that ggml's reference gives.\n\n"
+             "Each 32 values along the last axis become 34 or 18 elements of a uint8 array.");
 
 static PyMethodDef functions[] = {
     {"matmul", (PyCFunction)(void (*)(void))matmul, METH_FASTCALL | METH_KEYWORDS, matmul_doc},
-    {"pack", pack_array, METH_O, pack_doc},
+    {"pack", (PyCFunction)(void (*)(void))pack_array, METH_VARARGS | METH_KEYWORDS, pack_doc},
+    {"quantize", (PyCFunction)(void (*)(void))quantize_array, METH_VARARGS | METH_KEYWORDS,
+     quantize_doc},
     {"gguf_open", gguf_open, METH_O, NULL},
     {"gguf_metadata", gguf_metadata, METH_O, NULL},
     {"gguf_tensors", gguf_tensors, METH_O, NULL},

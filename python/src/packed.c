@@ -3,13 +3,22 @@
 #include "arrays.h"
 #include "errors.h"
 #include "matmul.h"
+#include "quantize.h"
+
+bool read_precision(PyObject *given, fulmen_precision *precision) {
+    static const choice precisions = {"precision", "'exact' or 'int8'", {"exact", "int8"}};
+    int number = 0;
+    if (!read_choice(&precisions, given, &number)) return false;
+    *precision = (fulmen_precision)number;
+    return true;
+}
 
 PyObject *new_packed(const fulmen_matrix *b, fulmen_precision precision) {
     packed_object *self = PyObject_New(packed_object, &packed_type);
     if (!self) return NULL;
     self->handle = NULL;
     self->shape[0] = b->rows, self->shape[1] = b->cols;
-    self->type = b->type == FULMEN_F64 ? NPY_DOUBLE : NPY_FLOAT;
+    self->type = b->type == FULMEN_F64 ? NPY_DOUBLE : b->type == FULMEN_S8 ? NPY_INT32 : NPY_FLOAT;
 
     const fulmen_options options = {.size = sizeof options, .precision = precision};
     PyThreadState *state = PyEval_SaveThread();
@@ -20,19 +29,44 @@ PyObject *new_packed(const fulmen_matrix *b, fulmen_precision precision) {
     return raise_status(status);
 }
 
-PyObject *pack_array(PyObject *Py_UNUSED(module), PyObject *object) {
+/* The blocks run down b's columns, so they are those of its transpose. */
+static PyObject *pack_quantized(PyArrayObject *b, PyObject *word, fulmen_precision precision) {
+    fulmen_type type = FULMEN_Q8_0;
+    if (!read_block_type("quantize", word, &type)) return NULL;
+    PyArrayObject *w = (PyArrayObject *)PyArray_Transpose(b, NULL);
+    PyArrayObject *blocks = w ? new_blocks("b", "rows", w, type) : NULL;
+    Py_XDECREF(w);
+    if (!blocks) return NULL;
+    const fulmen_matrix view = fulmen_transpose(
+        fulmen_dense(PyArray_DATA(blocks), type, PyArray_DIM(b, 1), PyArray_DIM(b, 0)));
+    PyObject *packed = new_packed(&view, precision);
+    Py_DECREF(blocks);
+    return packed;
+}
+
+PyObject *pack_array(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *names) {
+    static char *accepted[] = {"", "quantize", "precision", NULL};
+    PyObject *object = NULL, *quantize = Py_None, *word = Py_None;
+    fulmen_precision precision = FULMEN_PRECISION_DEFAULT;
+    if (!PyArg_ParseTupleAndKeywords(arguments, names, "O|$OO:pack", accepted, &object, &quantize,
+                                     &word) ||
+        !read_precision(word, &precision))
+        return NULL;
     PyArrayObject *b = as_array("b", object);
     if (!b) return NULL;
+    const bool is_integer = PyArray_TYPE(b) == NPY_INT8;
     const int type = summed_as(PyArray_TYPE(b));
     PyObject *packed = NULL;
-    if (type == NPY_NOTYPE) {
-        PyErr_Format(PyExc_TypeError, "b is %S; it must be float16, float32 or float64",
+    if (type == NPY_NOTYPE && !is_integer) {
+        PyErr_Format(PyExc_TypeError, "b is %S; it must be float16, float32, float64 or int8",
                      PyArray_DESCR(b));
     } else if (PyArray_NDIM(b) != 2) {
         PyErr_Format(PyExc_ValueError, "b is %d-dimensional; it must be a matrix", PyArray_NDIM(b));
-    } else if (make_readable(&b, type)) {
+    } else if (quantize != Py_None) {
+        packed = pack_quantized(b, quantize, precision);
+    } else if (is_integer || make_readable(&b, type)) {
         const fulmen_matrix view = view_of(b, 0, 1);
-        packed = new_packed(&view, FULMEN_PRECISION_DEFAULT);
+        packed = new_packed(&view, precision);
     }
     Py_DECREF(b);
     return packed;
@@ -53,12 +87,16 @@ static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
 
 static PyObject *describe_packed(PyObject *object) {
     const packed_object *self = (packed_object *)object;
-    return PyUnicode_FromFormat("<fulmen.Packed %zdx%zd float%d>", (Py_ssize_t)self->shape[0],
-                                (Py_ssize_t)self->shape[1], self->type == NPY_FLOAT ? 32 : 64);
+    return PyUnicode_FromFormat("<fulmen.Packed %zdx%zd %s>", (Py_ssize_t)self->shape[0],
+                                (Py_ssize_t)self->shape[1],
+                                self->type == NPY_FLOAT    ? "float32"
+                                : self->type == NPY_DOUBLE ? "float64"
+                                                           : "int32");
 }
 
 static PyObject *apply_operator(PyObject *a, PyObject *b) {
-    return multiply(a, b, Py_None, Py_None, &(fulmen_options){.size = sizeof(fulmen_options)});
+    const keywords none = {Py_None, Py_None, Py_None, Py_None, Py_None};
+    return multiply(a, b, &none, &(fulmen_options){.size = sizeof(fulmen_options)});
 }
 
 PyTypeObject packed_type = {

@@ -19,10 +19,13 @@ extern PyTypeObject packed_type;
 /* Completes the type; once, before any other use. */
 bool ready_packed_type(void);
 
+/* Reads the argument `precision`. */
+bool read_precision(PyObject *given, fulmen_precision *precision);
+
 /* Packs without the GIL. The caller keeps b's memory alive. */
 PyObject *new_packed(const fulmen_matrix *b, fulmen_precision precision);
 
 /* fulmen.pack. */
-PyObject *pack_array(PyObject *module, PyObject *object);
+PyObject *pack_array(PyObject *module, PyObject *arguments, PyObject *names);
 
 #endif

@@ -1,10 +1,12 @@
 #include "api/arguments.h"
 
 #include "api/check.h"
+#include "api/integers.h"
 #include "api/options.h"
 #include "api/settings.h"
 #include "base/error.h"
 #include "gemm/packed.h"
+#include "kernel/family/integer.h"
 
 #include <inttypes.h>
 
@@ -17,12 +19,21 @@ static fulmen_status check_shapes(const fulmen_matrix *a, const fulmen_matrix *b
     if (c->rows != a->rows || c->cols != b->cols)
         return FM_INVALID("c is %" PRId64 "x%" PRId64 ", but a times %s is %" PRId64 "x%" PRId64,
                           c->rows, c->cols, b_name, a->rows, b->cols);
-    if (fm_summed_as(a->type) != c->type || fm_summed_as(b->type) != c->type)
-        return FM_INVALID("a.type is %s, %s.type is %s and c.type is %s; either all are f64, or c "
-                          "is f32 and the others f32, f16, bf16 or, for b, quantized",
-                          fm_types[a->type].name, b_name, fm_types[b->type].name,
-                          fm_types[c->type].name);
-    return FULMEN_OK;
+    if (fm_can_multiply(a->type, b->type, c->type)) return FULMEN_OK;
+    const char *rule = fm_is_integer(a->type) || fm_is_integer(b->type) || fm_is_integer(c->type)
+                           ? "with integers, a is u8 or s8, b is s8, and c is s32 or f32"
+                           : "either all are f64, or c is f32 and the others f32, f16, bf16 or, "
+                             "for b, quantized";
+    return FM_INVALID("a.type is %s, %s.type is %s and c.type is %s; %s", fm_types[a->type].name,
+                      b_name, fm_types[b->type].name, fm_types[c->type].name, rule);
+}
+
+const fm_kernel *fm_running_kernel(const fm_kernel *named, fulmen_type b_type,
+                                   fulmen_precision precision) {
+    const unsigned features = fm_get_settings()->cpu.features;
+    if (!named) return NULL;
+    if (fm_is_integer(b_type)) return fm_integer_kernel(named, features);
+    return fm_allows_int8(precision) ? fm_rounding_kernel(named, b_type, features) : named;
 }
 
 static fulmen_status use_packed_b(const fulmen_options *options, fm_call *call) {
@@ -31,7 +42,7 @@ static fulmen_status use_packed_b(const fulmen_options *options, fm_call *call) 
     if (call->kernel && call->kernel != packed->named)
         return FM_INVALID("options.kernel is \"%s\", but packed_b was packed for kernel \"%s\"",
                           call->kernel->name, packed->named->name);
-    if (options->kc && options->kc != packed->kc)
+    if (options->kc && options->kc != packed->kc && !packed->kernel->family->keeps_shape)
         return FM_INVALID("options.kc is %" PRId64 ", but packed_b was packed with kc %" PRId64,
                           options->kc, packed->kc);
     call->product.b = packed->panels;
@@ -87,11 +98,12 @@ static fulmen_status check_operands(double alpha, const fulmen_matrix *a, const 
         .team = fm_team_of(o),
         .profiler = o->profiler,
     };
-    FM_TRY(fm_choose_kernel(o->kernel, c->type, &call->kernel));
+    FM_TRY(fm_choose_kernel(o->kernel, fm_named_type(b->type), &call->kernel));
     if (o->packed_b)
         FM_TRY(use_packed_b(o, call));
-    else if (fm_allows_int8(o->precision) && call->kernel)
-        call->kernel = fm_rounding_kernel(call->kernel, b->type, call->cpu->features);
+    else
+        call->kernel = fm_running_kernel(call->kernel, b->type, o->precision);
+    FM_TRY(fm_use_integer_options(o, c, writes, call));
     if (o->batch > 1) FM_TRY(use_batch(o, a, b, c, &call->batch));
     if (writes) FM_TRY(fm_check_output(c, o->batch, o->batch_stride_c));
     if (writes && o->bias) FM_TRY(use_bias(o->bias, c, &call->epilogue));

@@ -2,6 +2,7 @@
 #include "api/run.h"
 #include "base/error.h"
 #include "guard/guard.h"
+#include "guard/integer.h"
 #include "guard/rounded.h"
 #include "guard/triangle.h"
 #include "os/memory.h"
@@ -62,7 +63,9 @@ fulmen_status fm_run_guarded(const fm_call *call, const fulmen_options *options)
         (options->backend == FULMEN_BACKEND_CPU || options->backend == FULMEN_BACKEND_AUTO);
     const request r = {call, options};
     fulmen_status status;
-    if (rounds)
+    if (fm_is_integer(call->product.b.type))
+        status = fm_guard_integers(call, options, fm_run_on_backend, &report);
+    else if (rounds)
         status = guard_rounded(call, options, &report);
     else if (call->half)
         status = fm_guard_triangle(call, options, run_without_activation, &r, &report);

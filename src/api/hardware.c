@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "gpu/gpu.h"
+#include "kernel/family/integer.h"
 
 typedef struct figure {
     const char *name;
@@ -87,8 +88,11 @@ fm_call fm_call_on(const fm_hardware *hardware, const fm_call *call,
     moved.team.threads =
         (int)(options->threads ? fm_min(options->threads, cpu->threads) : cpu->threads);
     if (options->kernel) return moved;
-    moved.kernel = kernel_for(call->product.c.type, cpu->vector_bits);
     fm_product *p = &moved.product;
+    if (fm_is_integer(p->b.type))
+        moved.kernel = fm_integer_kernel(kernel_for(FULMEN_F32, cpu->vector_bits), ~0U);
+    else
+        moved.kernel = kernel_for(p->c.type, cpu->vector_bits);
     if (call->kernel && call->kernel->family->round_a)
         moved.kernel = fm_rounding_kernel(moved.kernel, p->b.type, ~0U);
     if (p->b.panel)

@@ -1,6 +1,8 @@
 /* The entry that predicts. */
+#include "api/arguments.h"
 #include "api/auto.h"
 #include "api/check.h"
+#include "api/integers.h"
 #include "api/options.h"
 #include "api/settings.h"
 #include "base/error.h"
@@ -23,7 +25,7 @@ static fulmen_status check_operands(const fulmen_matrix *a, const fulmen_matrix 
                           " and c is %" PRId64 "x%" PRId64
                           "; they must be MxK, KxN and MxN, and none empty",
                           a->rows, a->cols, b->rows, b->cols, c->rows, c->cols);
-    if (fm_summed_as(a->type) != c->type || fm_summed_as(b->type) != c->type)
+    if (!fm_can_multiply(a->type, b->type, c->type))
         return FM_INVALID("%s times %s cannot give a c.type of %s", fm_types[a->type].name,
                           fm_types[b->type].name, fm_types[c->type].name);
     return FULMEN_OK;
@@ -39,9 +41,9 @@ static fulmen_status make_call(const fulmen_matrix *a, const fulmen_matrix *b, d
                       .cpu = &fm_get_settings()->cpu,
                       .team = fm_team_of(o)};
     call->mc = o->mc, call->kc = o->kc, call->nc = o->nc;
-    FM_TRY(fm_choose_kernel(o->kernel, c->type, &call->kernel));
-    if (fm_allows_int8(o->precision) && call->kernel)
-        call->kernel = fm_rounding_kernel(call->kernel, b->type, call->cpu->features);
+    FM_TRY(fm_choose_kernel(o->kernel, fm_named_type(b->type), &call->kernel));
+    call->kernel = fm_running_kernel(call->kernel, b->type, o->precision);
+    FM_TRY(fm_use_integer_options(o, c, false, call));
     if (o->batch > 1) {
         FM_TRY(fm_check_batch_stride("batch_stride_a", a, o->batch, o->batch_stride_a,
                                      &call->batch.a));
@@ -67,9 +69,10 @@ static fulmen_status cost_on(const fm_call *call, const fm_hardware *hardware, b
         fm_describe_cpu_run(call, found->plan, sizeof found->plan);
         return FULMEN_OK;
     }
-    if (call->product.c.type != FULMEN_F32)
-        return FM_FAIL(FULMEN_UNSUPPORTED, "the %s back end does not sum in f64",
-                       fm_backend_name(found->backend));
+    const fulmen_type sums = fm_summed_as(call->product.b.type);
+    if (sums != FULMEN_F32)
+        return FM_FAIL(FULMEN_UNSUPPORTED, "the %s back end does not sum in %s",
+                       fm_backend_name(found->backend), fm_types[sums].name);
     fm_gpu_use use = {found->backend, NULL, is_resident};
     FM_TRY(fm_gpu_in(hardware, found->backend, &use.gpu));
     *cost = fm_cost_on_gpu(call, &use, fm_cpu_in(hardware));

@@ -1,7 +1,9 @@
 /* The entries for prepacked B. */
 #include "api/prepack.h"
 
+#include "api/arguments.h"
 #include "api/check.h"
+#include "api/integers.h"
 #include "api/options.h"
 #include "api/settings.h"
 #include "base/error.h"
@@ -25,9 +27,7 @@ static fulmen_status upload(fulmen_backend backend, fulmen_packed *packed) {
 
 static int64_t plan(fulmen_packed *head, const fm_kernel *kernel, const fulmen_matrix *b,
                     fulmen_precision precision) {
-    const unsigned features = fm_get_settings()->cpu.features;
-    const fm_kernel *runner =
-        fm_allows_int8(precision) ? fm_rounding_kernel(kernel, b->type, features) : kernel;
+    const fm_kernel *runner = fm_running_kernel(kernel, b->type, precision);
     const int64_t bytes = fm_plan_packing(head, kernel, runner, b->type, b->rows, b->cols);
     head->precision = precision;
     return bytes;
@@ -53,7 +53,8 @@ fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *given,
     FM_TRY(fm_read_options(given, &options));
     if (!b || !packed) return FM_INVALID("%s is NULL", b ? "packed" : "b");
     FM_TRY(fm_check_view("b", b, b->rows > 0 && b->cols > 0));
-    FM_TRY(fm_choose_kernel(options.kernel, fm_summed_as(b->type), &kernel));
+    if (fm_is_integer(b->type)) FM_TRY(fm_check_integer_b(b->type, b->rows, false));
+    FM_TRY(fm_choose_kernel(options.kernel, fm_named_type(b->type), &kernel));
     if (!kernel) return FM_INVALID("options.kernel is \"reference\", which has no packed layout");
 
     fulmen_packed head;

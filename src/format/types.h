@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { FM_TYPE_COUNT = FULMEN_MXFP4 + 1 };
+enum { FM_TYPE_COUNT = FULMEN_S32 + 1 };
 
 typedef struct fm_type_info {
     char name[7];
@@ -38,6 +38,9 @@ static const fm_type_info fm_types[FM_TYPE_COUNT] = {
     [FULMEN_IQ4_NL] = {"iq4_nl", 18, FULMEN_F32, 5},
     [FULMEN_IQ4_XS] = {"iq4_xs", 136, FULMEN_F32, 8},
     [FULMEN_MXFP4] = {"mxfp4", 17, FULMEN_F32, 5},
+    [FULMEN_U8] = {"u8", 1, FULMEN_S32, 0},
+    [FULMEN_S8] = {"s8", 1, FULMEN_S32, 0},
+    [FULMEN_S32] = {"s32", 4, FULMEN_S32, 0},
 };
 
 FM_INLINE bool fm_is_type(fulmen_type type) {

@@ -138,7 +138,8 @@ static void plan_and_run(const fm_call *call) {
     fm_idle(meter);
 
     if (!memory && (own_bytes || common_bytes)) {
-        if (fm_is_quantized(body->b.type)) /* no tile of a whole block fits on the stack */
+        /* No tile of a whole block, or of all of k, fits on the stack. */
+        if (fm_is_quantized(body->b.type) || plan->kernel->family->keeps_shape)
             fm_reference_gemm(call);
         else
             run_without_memory(&job, call);

@@ -111,9 +111,15 @@ FM_INLINE int rows_at(const sweep *s, int64_t i, int cols, int tallest) {
 static void sweep_panel(const sweep *s, int64_t j, int cols) {
     const int64_t m = s->block->product.m, start = fm_start(s->meter);
     const int tallest = tallest_tile(s, cols);
-    for (int64_t i = 0, rows = 0; i < m; i += rows) {
-        rows = rows_at(s, i, cols, tallest);
-        run_tile(s, i, (int)rows, j, cols);
+    if (s->tiling->fused) {
+        const int64_t tiles_start = fm_start_tiles(s->meter);
+        s->tiling->fused(&s->block->product, &s->block->epilogue, j, cols);
+        fm_stop_tiles(s->meter, tiles_start, m, cols, s->block->product.k, fm_ceil_div(m, tallest));
+    } else {
+        for (int64_t i = 0, rows = 0; i < m; i += rows) {
+            rows = rows_at(s, i, cols, tallest);
+            run_tile(s, i, (int)rows, j, cols);
+        }
     }
     finish(s, 0, m, j, cols, start);
 }

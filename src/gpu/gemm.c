@@ -153,6 +153,10 @@ static fulmen_status multiply(fulmen_backend backend, const fm_call *call, float
 }
 
 fulmen_status fm_gpu_check_sums(fulmen_backend backend, const fm_call *call) {
+    if (fm_is_integer(call->product.b.type))
+        return FM_FAIL(FULMEN_UNSUPPORTED,
+                       "the %s back end sums in f32; u8 and s8 run on the CPU only",
+                       fm_backend_name(backend));
     if (call->product.c.type == FULMEN_F32) return FULMEN_OK;
     return FM_FAIL(FULMEN_UNSUPPORTED, "the %s back end sums in f32; f64 runs on the CPU only",
                    fm_backend_name(backend));

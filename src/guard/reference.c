@@ -1,6 +1,7 @@
 #include "guard/reference.h"
 
 #include "base/arith.h"
+#include "guard/integer_reference.h"
 
 #include <math.h>
 
@@ -79,6 +80,10 @@ static void compute_element(const fm_call *call, const fm_product *p, int64_t i,
 }
 
 void fm_reference_gemm(const fm_call *call) {
+    if (fm_is_integer(call->product.b.type)) {
+        fm_integer_reference(call);
+        return;
+    }
     for (int64_t item = 0; item < call->batch.count; item++) {
         fm_product p = fm_batch_item(&call->product, &call->batch, item);
         for (int64_t i = 0; i < p.m; i++)

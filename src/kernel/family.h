@@ -25,6 +25,8 @@ typedef struct fm_family {
     fulmen_type sum_type;
     const void *one; /* a 1 of that type */
     int k_granule;   /* a block's depth is a multiple of it, and of the block length of B's type */
+    /* Tiles take A and B as the caller gave them, never swapped, and all of k at once. */
+    bool keeps_shape;
     const fm_packer *a[FM_FORMS], *b[FM_FORMS];
     const fm_packer *prepacker; /* for fulmen_pack: B as outer tiles read it, at its stored width */
     /* NULL unless packing A rounds it. Writes the values that tiles see in a row of k elements. */
@@ -35,6 +37,11 @@ typedef struct fm_family {
 extern const fm_family fm_f32_family, fm_f64_family;
 extern const fm_family fm_baseline_family; /* f32, with both operands always in padded panels */
 extern const fm_family fm_int8_family;     /* quantized B, times A rounded to blocks of int8 */
+extern const fm_family fm_integer_family;  /* u8 or s8 times s8, exactly */
+
+FM_INLINE bool fm_is_integer(fulmen_type type) {
+    return fm_summed_as(type) == FULMEN_S32;
+}
 
 FM_INLINE int64_t fm_packed_bytes_of_a(const fm_operand *layout, int64_t m) {
     return (layout->panel ? fm_round_up(m, layout->panel) : m) * layout->row;

@@ -34,6 +34,10 @@ typedef struct fm_product {
 typedef struct fm_epilogue {
     fm_operand bias;
     fulmen_activation activation;
+    /* As in fulmen_options. Fused tiles apply these to their sums, before C has them. */
+    int32_t a_zero_point;
+    const int8_t *b_zero_points;
+    const float *b_scales;
 } fm_epilogue;
 
 FM_INLINE char *fm_element(const fm_operand *x, int64_t i, int64_t j) {
@@ -84,7 +88,9 @@ FM_INLINE bool fm_has_epilogue(const fm_epilogue *e) {
 }
 
 FM_INLINE fm_epilogue fm_epilogue_from(const fm_epilogue *e, int64_t i, int64_t j) {
-    return (fm_epilogue){e->bias.data ? fm_from(&e->bias, i, j) : e->bias, e->activation};
+    return (fm_epilogue){e->bias.data ? fm_from(&e->bias, i, j) : e->bias, e->activation,
+                         e->a_zero_point, e->b_zero_points ? e->b_zero_points + j : NULL,
+                         e->b_scales ? e->b_scales + j : NULL};
 }
 
 #endif

@@ -15,7 +15,8 @@ const int fm_kernel_count = sizeof fm_kernels / sizeof(const fm_kernel *);
 
 int fm_named_kernel_count(void) {
     int count = 0;
-    while (count < fm_kernel_count && !fm_kernels[count]->family->round_a)
+    while (count < fm_kernel_count && !fm_kernels[count]->family->round_a &&
+           fm_kernels[count]->family != &fm_integer_family)
         count++;
     return count;
 }

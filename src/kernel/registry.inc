@@ -25,3 +25,12 @@ KERNEL(int8_i8mm)
 #endif
 KERNEL(int8_dotprod)
 #endif
+
+#if defined(__x86_64__)
+KERNEL(integer_vnni)
+KERNEL(integer_avx512)
+KERNEL(integer_avx2)
+#elif defined(__aarch64__)
+KERNEL(integer_dotprod)
+#endif
+KERNEL(integer_portable)

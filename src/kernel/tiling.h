@@ -51,6 +51,10 @@ FM_INLINE bool fm_runs_along_k(fm_tile_form form) {
 typedef void fm_tile_fn(const fm_product *p, const char *a, const char *b, char *c, int cols,
                         fm_prefetch *prefetch);
 
+/* The same for all the tiles that read the panel of B at column j, with the zero points and scales
+ * of `e`. */
+typedef void fm_fused_fn(const fm_product *p, const fm_epilogue *e, int64_t j, int cols);
+
 /* The same for a whole product of one row. */
 typedef void fm_row_fn(const fm_product *p);
 
@@ -76,6 +80,7 @@ typedef struct fm_tiling {
     uint8_t tallest[FM_MAX_TILE_WIDTHS]; /* by width */
     fm_tile_fn *ragged[FM_MAX_TILE_WIDTHS][FM_MAX_TILE_ROWS];
     fm_tile_fn *full[FM_MAX_TILE_ROWS];
+    fm_fused_fn *fused; /* or NULL; stands in for both tables, in a kernel that holds A */
 
     /* The rest are optional, and only faster ways to the same bits. */
     fm_tile_fn *packing; /* mr × nr, and packs the panel of B that it reads */

@@ -179,7 +179,8 @@ static void stream_b(const setting *s, fm_blocking *b) {
 static void hold_a(const setting *s, const fm_plan *plan, fm_blocking *b) {
     const fm_product *p = s->p;
     b->a = FM_PACKED;
-    b->b = fm_reads_b(s->kernel, s->form, p) ? FM_IN_PLACE : FM_PACKED;
+    const bool may_read_b = p->b.panel || p->m <= s->tuning->converted_rows;
+    b->b = may_read_b && fm_reads_b(s->kernel, s->form, p) ? FM_IN_PLACE : FM_PACKED;
     b->by_panels = true;
     if (s->tuning->has_fixed_blocks) { /* a block so wide belongs in L3, where one copy serves all
                                           threads */
@@ -194,6 +195,9 @@ static void hold_a(const setting *s, const fm_plan *plan, fm_blocking *b) {
     const bool is_read_once =
         b->b == FM_IN_PLACE && (p->m > most_rows || p->k > s->kc || p->m == 1);
     b->nc = is_read_once ? WIDEST_BLOCK : (int64_t)(s->l2 / 3 / bytes_of(&p->b, s->kc, 1)) + 1;
+    /* One strip of A reads the block only once, so it pays more to pack long runs of B's rows. */
+    if (b->b == FM_PACKED && p->m <= s->mr && fm_has_dense_rows(&p->b, p->n))
+        b->nc = fm_max(b->nc, fm_min((int64_t)(2 * FM_MIB / bytes_of(&p->b, s->kc, 1)), 512));
     if (b->buffers_c) b->mc = fm_min(b->mc, 96), b->nc = fm_min(b->nc, 512);
 }
 

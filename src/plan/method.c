@@ -74,6 +74,7 @@ FM_INLINE fm_method cheapest(const fm_kernel *kernel, const fm_product *p, fm_ha
 }
 
 fm_method fm_weigh_methods(const fm_kernel *kernel, const fm_product *p, fm_half half) {
+    if (kernel->family->keeps_shape) return (fm_method){FM_OUTER, false, 0};
     if (!fm_takes_strides(kernel) || !p->k)
         return (fm_method){FM_OUTER, !fm_has_dense_rows(&p->c, p->n), 0};
     if ((p->m == 1 || p->n == 1) && !half) {

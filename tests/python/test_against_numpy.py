@@ -66,7 +66,7 @@ def test_types_are_promoted_as_in_numpy(fulmen, rng):
         a, b = abs(integers(rng, (3, 4))).astype(of_a), abs(integers(rng, (4, 2))).astype(of_b)
         if (a @ b).dtype.char in "efd":
             assert_same(fulmen.matmul(a, b), a @ b)
-        else:
+        elif (of_a, of_b) != ("i1", "i1"):  # test_integer_products.py has those
             with pytest.raises(TypeError, match="astype"):
                 fulmen.matmul(a, b)
 

@@ -71,7 +71,8 @@ void operand_free(operand *x) {
 
 size_t type_size(fulmen_type type) {
     if (type == FULMEN_F64) return 8;
-    return type == FULMEN_F32 ? 4 : 2;
+    if (type == FULMEN_U8 || type == FULMEN_S8) return 1;
+    return type == FULMEN_F32 || type == FULMEN_S32 ? 4 : 2;
 }
 
 const char *type_name(fulmen_type type) {
