@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "gemm/direct.h"
 #include "gemm/gemm.h"
+#include "gemm/strassen.h"
 #include "profile/summary.h"
 
 #include <stdlib.h>
@@ -29,7 +30,8 @@ FM_NOINLINE static void run(const fm_product *p, const fm_batch *batch, bool is_
                           .team.threads = settings->threads,
                           .is_gemv = is_gemv,
                           .half = half};
-    if (settings->is_plain) {
+    if (settings->is_plain &&
+        (settings->algorithm != FULMEN_ALGORITHM_STRASSEN || !fm_strassen_levels(&call))) {
         fm_gemm(&call);
         return;
     }

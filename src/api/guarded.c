@@ -1,6 +1,7 @@
 #include "api/check.h"
 #include "api/run.h"
 #include "base/error.h"
+#include "gemm/packed.h"
 #include "guard/guard.h"
 #include "guard/integer.h"
 #include "guard/rounded.h"
@@ -13,12 +14,14 @@ typedef struct request {
     const fulmen_options *options;
 } request;
 
-static fm_author author_of(const fm_call *call, const char *backend) {
-    if (backend && strcmp(backend, "cpu") != 0) return (fm_author){backend, call->product.k};
-    if (!call->kernel) return (fm_author){"reference", call->product.k};
+static fm_author author_of(const fm_call *call, const fm_outcome *outcome) {
+    const char *backend = outcome->backend;
+    if (backend && strcmp(backend, "cpu") != 0) return (fm_author){backend, call->product.k, 0};
+    if (!call->kernel) return (fm_author){"reference", call->product.k, 0};
     fm_summation summation;
     fm_choose_summation(call, &summation);
-    return (fm_author){call->kernel->name, call->is_gemv ? call->product.k : summation.kc};
+    return (fm_author){call->kernel->name, call->is_gemv ? call->product.k : summation.kc,
+                       outcome->levels};
 }
 
 static fulmen_status run_without_activation(const void *context, fm_author *author) {
@@ -27,8 +30,14 @@ static fulmen_status run_without_activation(const void *context, fm_author *auth
     fm_call call = *r->call;
     call.epilogue.activation = FULMEN_IDENTITY;
     if (!call.outcome) call.outcome = &outcome;
-    FM_TRY(fm_run_on_backend(&call, r->options));
-    *author = author_of(&call, call.outcome->backend);
+    if (author->levels) {
+        static const char remark[] = "rerun, since the guard turned down Strassen's result";
+        memcpy(call.outcome->remark, remark, sizeof remark);
+        fm_run_on_cpu(&call, FULMEN_ALGORITHM_CLASSICAL);
+    } else {
+        FM_TRY(fm_run_on_backend(&call, r->options));
+    }
+    *author = author_of(&call, call.outcome);
     return FULMEN_OK;
 }
 
@@ -47,8 +56,8 @@ static fulmen_status guard_rounded(const fm_call *call, const fulmen_options *op
     void *rounded = fm_round_call(call, &expected);
     if (!rounded)
         return FM_FAIL(FULMEN_OUT_OF_MEMORY, "the guard cannot get memory for a rounded copy of a");
-    fulmen_status status =
-        fm_guard(&expected, options, run_without_activation, &(request){call, &on_cpu}, report);
+    fulmen_status status = fm_guard(&expected, options, fm_slot_of(call->packed),
+                                    run_without_activation, &(request){call, &on_cpu}, report);
     fm_free(rounded);
     return status;
 }
@@ -70,7 +79,8 @@ fulmen_status fm_run_guarded(const fm_call *call, const fulmen_options *options)
     else if (call->half)
         status = fm_guard_triangle(call, options, run_without_activation, &r, &report);
     else
-        status = fm_guard(call, options, run_without_activation, &r, &report);
+        status =
+            fm_guard(call, options, fm_slot_of(call->packed), run_without_activation, &r, &report);
     if (report.fault) FM_TRY(write_report(options, &report));
     return status;
 }

@@ -18,11 +18,13 @@ fulmen_status fm_read_options(const fulmen_options *given, fulmen_options *optio
     FM_TRY(fm_check_range("options.backend", (int)options->backend, FULMEN_BACKEND_AUTO));
     FM_TRY(fm_check_range("options.precision", (int)options->precision, FULMEN_PRECISION_INT8));
     FM_TRY(fm_check_range("options.guard", (int)options->guard, FULMEN_GUARD_FULL));
+    FM_TRY(fm_check_range("options.algorithm", (int)options->algorithm, FULMEN_ALGORITHM_STRASSEN));
     if (!(options->guard_tolerance >= 0 && options->guard_tolerance <= 1))
         return FM_INVALID("options.guard_tolerance is %g; it must be from 0 to 1",
                           options->guard_tolerance);
     const fm_settings *settings = fm_get_settings();
     if (!options->backend) options->backend = settings->backend;
+    if (!options->algorithm) options->algorithm = settings->algorithm;
     if (!options->guard) options->guard = settings->guard;
     if (options->guard_tolerance == 0) options->guard_tolerance = settings->guard_tolerance;
     return FULMEN_OK;

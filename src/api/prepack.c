@@ -79,5 +79,6 @@ fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *given,
 
 void fulmen_packed_free(fulmen_packed *packed) {
     if (packed) fm_gpu_drop(packed);
+    fm_drop_checksums(packed);
     fm_free(packed);
 }

@@ -26,5 +26,6 @@ const fm_private_table fulmen_private_table = {
     .cover = fm_cover,
     .packed_bytes = fm_packed_bytes,
     .pack_at = fm_pack_at,
+    .drop_checksums = fm_drop_checksums,
     .unpack_column = fm_unpack_column,
 };

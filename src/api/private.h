@@ -28,6 +28,7 @@ typedef struct fm_private_table {
     int64_t (*packed_bytes)(const fulmen_matrix *b, fulmen_precision precision);
     fulmen_packed *(*pack_at)(void *memory, const fulmen_matrix *b, fulmen_precision precision,
                               const fm_team *team);
+    void (*drop_checksums)(fulmen_packed *packed);
     void (*unpack_column)(const fulmen_packed *packed, int64_t col, float *values);
 } fm_private_table;
 

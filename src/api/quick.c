@@ -100,7 +100,8 @@ FM_INLINE bool asks_for_nothing_more(const fulmen_options *given) {
         (unsigned)given->threads > FULMEN_MAX_THREADS ||
         (unsigned)given->backend > FULMEN_BACKEND_CPU ||
         (unsigned)given->guard > FULMEN_GUARD_OFF ||
-        (unsigned)given->precision > FULMEN_PRECISION_INT8)
+        (unsigned)given->precision > FULMEN_PRECISION_INT8 ||
+        (size > FIRST_OPTIONS_SIZE && (unsigned)given->algorithm > FULMEN_ALGORITHM_STRASSEN))
         return false;
     static const union {
         fulmen_options fields;
@@ -110,7 +111,8 @@ FM_INLINE bool asks_for_nothing_more(const fulmen_options *given) {
                    .packed_b = (const fulmen_packed *)UINTPTR_MAX,
                    .precision = (fulmen_precision)-1,
                    .backend = (fulmen_backend)-1,
-                   .guard = (fulmen_guard)-1}};
+                   .guard = (fulmen_guard)-1,
+                   .algorithm = (fulmen_algorithm)-1}};
     uint64_t others = 0;
     FM_UNROLL for (size_t i = 0; i < FM_COUNT(honoured.words); i++) {
         uint64_t word = 0;

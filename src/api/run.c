@@ -1,6 +1,7 @@
 #include "api/run.h"
 
 #include "base/error.h"
+#include "gemm/strassen.h"
 #include "os/cancel.h"
 #include "profile/profiler.h"
 #include "profile/summary.h"
@@ -14,7 +15,7 @@ static void print_call(const fm_call *call, const fulmen_options *options, fulme
     const fm_outcome *outcome = call->outcome;
     fm_describe_shape(call, shape, sizeof shape);
     if (strcmp(outcome->backend, "cpu") == 0)
-        fm_describe_cpu_run(call, plan, sizeof plan);
+        fm_describe_levels(call, outcome->levels, plan, sizeof plan);
     else
         (void)snprintf(plan, sizeof plan, "%s", outcome->backend);
     fm_print_line("%s: %.3f us, %.1f GFLOP/s%s; %s%s%s%s", shape, (double)nanoseconds * 1e-3,
@@ -25,7 +26,7 @@ static void print_call(const fm_call *call, const fulmen_options *options, fulme
 static fulmen_status run_traced(const fm_call *call, const fulmen_options *options) {
     const fm_verbosity verbosity = fm_get_settings()->verbosity;
     if (verbosity == FM_QUIET) return fm_run_guarded(call, options);
-    fm_outcome outcome = {"cpu", ""};
+    fm_outcome outcome = {.backend = "cpu"};
     fm_call traced = *call;
     traced.outcome = &outcome;
     const int64_t start = fm_now();

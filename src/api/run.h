@@ -10,6 +10,6 @@
 fulmen_status fm_run_call(const fm_call *call, const fulmen_options *options);
 fulmen_status fm_run_guarded(const fm_call *call, const fulmen_options *options);
 fulmen_status fm_run_on_backend(const fm_call *call, const fulmen_options *options);
-void fm_run_on_cpu(const fm_call *call);
+void fm_run_on_cpu(const fm_call *call, fulmen_algorithm algorithm);
 
 #endif

@@ -60,6 +60,7 @@ static void read_settings(void) {
     fm_init_threads(&settings.threads);
     choose_kernels();
     settings.backend = FULMEN_BACKEND_CPU + choose_word("FULMEN_BACKEND", "cpu, wgpu, cuda, auto");
+    settings.algorithm = FULMEN_ALGORITHM_CLASSICAL + choose_word("FULMEN_STRASSEN", "0, 1");
     settings.guard = FULMEN_GUARD_OFF + choose_word("FULMEN_GUARD", "off, fast, full");
     settings.guard_tolerance = choose_tolerance();
     settings.verbosity = (fm_verbosity)choose_word("FULMEN_VERBOSE", "0, 1, summary");

@@ -14,10 +14,13 @@ typedef struct fm_settings {
     atomic_int threads; /* the default team on the pool; api/threads.h keeps it up to date */
     const fm_kernel *kernels[FM_TYPE_COUNT]; /* the defaults, by the type of C */
     fulmen_backend backend;
+    fulmen_algorithm algorithm;
     fulmen_guard guard;
     double guard_tolerance;
     fm_verbosity verbosity;
-    bool is_plain; /* a call with no options runs on the CPU, unguarded and untraced */
+    /* A call with no options runs on the CPU, unguarded and untraced. The algorithm does not count,
+     * since no call that is small enough for a short way is large enough for Strassen's. */
+    bool is_plain;
 } fm_settings;
 
 FM_COLD const fm_settings *fm_read_settings(void);

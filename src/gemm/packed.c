@@ -1,6 +1,7 @@
 #include "gemm/packed.h"
 
 #include "kernel/decode.h"
+#include "os/memory.h"
 
 #define BYTES_PER_TASK (256 * FM_KIB)
 
@@ -43,6 +44,10 @@ fulmen_packed *fm_prepack(void *memory, const fulmen_packed *head, const fm_team
         fm_parallel_for(team, fm_ceil_div(head->n, task.cols_per_task), pack_columns, &task);
     }
     return packed;
+}
+
+void fm_drop_checksums(fulmen_packed *packed) {
+    if (packed) fm_free(packed->checksums);
 }
 
 void fm_unpack_column(const fulmen_packed *packed, int64_t col, float *values) {

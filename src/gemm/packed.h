@@ -2,6 +2,7 @@
 #ifndef FM_GEMM_PACKED_H
 #define FM_GEMM_PACKED_H
 
+#include "guard/guard.h"
 #include "plan/call.h"
 
 struct fulmen_packed {
@@ -11,7 +12,16 @@ struct fulmen_packed {
     fm_operand panels; /* each runs the whole of k; they follow this struct in one allocation */
     fulmen_precision precision;
     struct fm_resident *resident; /* its copy on a GPU, or NULL */
+    fm_checksum_slot checksums;
 };
+
+/* The one part of a handle that changes once it is made. NULL for no handle. */
+FM_INLINE fm_checksum_slot *fm_slot_of(const fulmen_packed *packed) {
+    return packed ? (fm_checksum_slot *)&packed->checksums : NULL;
+}
+
+/* Must precede the release of the handle's memory. NULL is ignored. */
+void fm_drop_checksums(fulmen_packed *packed);
 
 /* Fills in *head, and returns the bytes of the whole handle, or INT64_MAX. */
 int64_t fm_plan_packing(fulmen_packed *head, const fm_kernel *named, const fm_kernel *kernel,

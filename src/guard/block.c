@@ -54,7 +54,12 @@ fm_dense_block fm_read_block(const fm_inspection *in, int thread, const fm_sourc
 }
 
 void fm_weigh_block(const fm_inspection *in, const fm_dense_block *block,
-                    const fm_weighing *of_rows, const fm_weighing *of_cols) {
-    in->unit->weigh(&block->x, block->rows, block->cols, block->is_transposed ? of_cols : of_rows,
-                    block->is_transposed ? of_rows : of_cols);
+                    const fm_weighing *of_rows, const fm_weighing *of_cols,
+                    fm_rough_scratch *rough) {
+    const fm_weighing *across = block->is_transposed ? of_cols : of_rows;
+    const fm_weighing *down = block->is_transposed ? of_rows : of_cols;
+    if (rough)
+        in->unit->weigh_roughly(&block->x, block->rows, block->cols, across, down, rough);
+    else
+        in->unit->weigh(&block->x, block->rows, block->cols, across, down);
 }

@@ -30,8 +30,10 @@ bool fm_is_staged(const fm_source *source);
 fm_dense_block fm_read_block(const fm_inspection *in, int thread, const fm_source *source,
                              int64_t i, int64_t j, int64_t side);
 
-/* Adds the block's weighted row sums and column sums to the totals of those that have any. */
+/* Adds the block's weighted row sums and column sums to the totals of those that have any. The sums
+ * are in f32 if there is scratch for that, and else in double. */
 void fm_weigh_block(const fm_inspection *in, const fm_dense_block *block,
-                    const fm_weighing *of_rows, const fm_weighing *of_cols);
+                    const fm_weighing *of_rows, const fm_weighing *of_cols,
+                    fm_rough_scratch *rough);
 
 #endif

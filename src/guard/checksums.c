@@ -5,16 +5,16 @@
 #include <math.h>
 
 enum {
-    IN_PLACE_SIDE = 2 * FM_STAGED_SIDE, /* its weights and totals stay in L1 */
     ELEMENTS_PER_THREAD = 1 << 16,
     /* What rounding adds to a checksum stays below so many unit roundoffs of the line's norm,
      * unless the errors are biased. It decides only how much is recomputed. */
-    USUAL_ROUNDING = 64
+    USUAL_ROUNDING = 64,
+    GROWTH_PER_LEVEL = 3 /* of that, in the worst quadrant of Strassen's algorithm */
 };
 
-/* Sizes from 1 to 2, so that no element counts for little, and random signs, so that biased
- * rounding errors do not pile up. The generator is Knuth's MMIX. */
-static void draw_weights(fm_tally weights, int64_t count, uint64_t state) {
+/* The generator is Knuth's MMIX. */
+void fm_draw_weights(fm_tally weights, int64_t count, uint64_t seed) {
+    uint64_t state = seed;
     for (int64_t i = 0; i < count; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         const double x = (double)(int64_t)(state >> 32) * 0x1p-31 - 1;
@@ -29,7 +29,7 @@ static fm_lines prepare_lines(fm_arena *arena, int64_t count, int64_t steps, uin
     lines.found = fm_carve_tally(arena, count);
     lines.inner = fm_carve_tally(arena, steps);
     lines.is_suspect = fm_carve(arena, count, sizeof(bool));
-    if (lines.weights.linear && lines.weights.squared) draw_weights(lines.weights, count, seed);
+    if (lines.weights.linear && lines.weights.squared) fm_draw_weights(lines.weights, count, seed);
     return lines;
 }
 
@@ -40,10 +40,11 @@ static int64_t partial_length(const fm_product *p) {
 
 fm_checksums fm_prepare_checksums(const fm_inspection *in, fm_arena *arena) {
     const fm_product *p = &in->product;
-    fm_checksums sums;
-    sums.rows = prepare_lines(arena, p->m, fm_steps_of(p), 0x243f6a8885a308d3U);
-    sums.cols = prepare_lines(arena, p->n, fm_steps_of(p), 0x13198a2e03707344U);
+    fm_checksums sums = {0};
+    sums.rows = prepare_lines(arena, p->m, fm_steps_of(p), FM_SEED_OF_ROWS);
+    sums.cols = prepare_lines(arena, p->n, fm_steps_of(p), FM_SEED_OF_COLUMNS);
     sums.partials = fm_carve_tally(arena, in->team.threads * partial_length(p));
+    if (p->c.type == FULMEN_F32) sums.rough = fm_carve(arena, in->team.threads, sizeof *sums.rough);
     return sums;
 }
 
@@ -52,17 +53,13 @@ typedef struct pass {
     const fm_inspection *in;
     fm_source source;
     fm_weighing of_rows, of_cols;
-    fm_tally partials;
+    const fm_checksums *sums;
     bool cuts_rows;
     int64_t part_length;
 } pass;
 
 static fm_tally partial_of(const pass *job, int64_t part) {
-    return fm_tally_from(job->partials, part * partial_length(&job->in->product));
-}
-
-static fm_weighing weighing_from(const fm_weighing *w, int64_t total, int64_t weight) {
-    return (fm_weighing){fm_tally_from(w->weights, weight), fm_tally_from(w->totals, total)};
+    return fm_tally_from(job->sums->partials, part * partial_length(&job->in->product));
 }
 
 static void weigh_part(const void *argument, int64_t part, int thread) {
@@ -74,16 +71,18 @@ static void weigh_part(const void *argument, int64_t part, int thread) {
         shared->totals = partial_of(job, part);
         fm_clear_tally(shared->totals, job->cuts_rows ? source.cols : source.rows);
     }
-    const int64_t side = fm_is_staged(&source) ? FM_STAGED_SIDE : IN_PLACE_SIDE;
+    fm_rough_scratch *rough = job->sums->rough ? job->sums->rough + thread : NULL;
+    /* A block's weights and totals stay in L1. */
+    const int64_t side = fm_is_staged(&source) ? FM_STAGED_SIDE : FM_ROUGH_SIDE / (rough ? 1 : 2);
     const int64_t first = part * job->part_length;
     int64_t *end = job->cuts_rows ? &source.rows : &source.cols;
     *end = fm_min(*end, first + job->part_length);
     for (int64_t i = job->cuts_rows ? first : 0; i < source.rows; i += side) {
         for (int64_t j = job->cuts_rows ? 0 : first; j < source.cols; j += side) {
             const fm_dense_block block = fm_read_block(job->in, thread, &source, i, j, side);
-            const fm_weighing across = weighing_from(&of_rows, i, j);
-            const fm_weighing down = weighing_from(&of_cols, j, i);
-            fm_weigh_block(job->in, &block, &across, &down);
+            const fm_weighing across = fm_weighing_from(&of_rows, i, j);
+            const fm_weighing down = fm_weighing_from(&of_cols, j, i);
+            fm_weigh_block(job->in, &block, &across, &down, rough);
         }
     }
 }
@@ -109,7 +108,7 @@ static void weigh(const fm_inspection *in, const fm_checksums *sums, fm_source s
                       source,
                       of_rows,
                       of_cols,
-                      sums->partials,
+                      sums,
                       source.rows == longer,
                       fm_align(length, FM_STAGED_SIDE)};
     const int64_t parts = fm_ceil_div(longer, job.part_length);
@@ -132,10 +131,18 @@ static void weigh_product(const fm_inspection *in, const fm_checksums *sums) {
     const fm_source a = {in->product.a, in->product.m, in->product.k, false},
                     b = fm_source_of_b(in);
     const fm_weighing nothing = {0};
-    weigh(in, sums, b, (fm_weighing){cols->weights, rows->inner}, nothing);
-    weigh(in, sums, a, (fm_weighing){rows->inner, rows->found},
-          (fm_weighing){rows->weights, cols->inner});
-    weigh(in, sums, b, nothing, (fm_weighing){cols->inner, cols->found});
+    const fm_weighing b_rows = {cols->weights, rows->inner}, b_cols = {cols->inner, cols->found};
+    const fm_weighing a_rows = {rows->inner, rows->found}, a_cols = {rows->weights, cols->inner};
+    /* The smaller operand is read twice. On a tie that is A, which the product read last. */
+    if (rows->count <= cols->count) {
+        weigh(in, sums, a, nothing, a_cols);
+        weigh(in, sums, b, b_rows, b_cols);
+        weigh(in, sums, a, a_rows, nothing);
+    } else {
+        weigh(in, sums, b, b_rows, nothing);
+        weigh(in, sums, a, a_rows, a_cols);
+        weigh(in, sums, b, nothing, b_cols);
+    }
 }
 
 static void expect_found(const fm_checksums *sums, double factor) {
@@ -143,21 +150,27 @@ static void expect_found(const fm_checksums *sums, double factor) {
     add_tally(sums->cols.expected, factor, sums->cols.found, sums->cols.count);
 }
 
+bool fm_is_usual_error(const fm_inspection *in, double error, double size, double norm) {
+    double rounding = FM_ROUNDING_WEIGHT * USUAL_ROUNDING * fm_roundoff_of(in);
+    for (int level = 0; level < in->author.levels; level++)
+        rounding *= GROWTH_PER_LEVEL;
+    const double limit = in->tolerance * (size / 2 + rounding * norm);
+    return fabs(error) <= limit && isfinite(limit);
+}
+
 static bool mark_suspects(const fm_inspection *in, const fm_lines *lines, int64_t length) {
-    const double rounding = FM_ROUNDING_WEIGHT * USUAL_ROUNDING * fm_roundoff_of(in);
-    const double share = 0.5 / sqrt((double)length);
+    const double share = 1 / sqrt((double)length);
     bool has_any = false;
     for (int64_t i = 0; i < lines->count; i++) {
-        const double limit = in->tolerance * (share * sqrt(lines->expected.squared[i]) +
-                                              rounding * sqrt(lines->found.squared[i]));
-        const double error = fabs(lines->found.linear[i] - lines->expected.linear[i]);
-        lines->is_suspect[i] = !(error <= limit && isfinite(limit));
+        lines->is_suspect[i] = !fm_is_usual_error(
+            in, lines->found.linear[i] - lines->expected.linear[i],
+            share * sqrt(lines->expected.squared[i]), sqrt(lines->found.squared[i]));
         has_any |= lines->is_suspect[i];
     }
     return has_any;
 }
 
-bool fm_find_suspects(const fm_inspection *in, const fm_checksums *sums) {
+static bool find_suspects(const fm_inspection *in, const fm_checksums *sums) {
     const fm_product *p = &in->product;
     fm_clear_tally(sums->rows.expected, p->m);
     fm_clear_tally(sums->cols.expected, p->n);
@@ -176,4 +189,13 @@ bool fm_find_suspects(const fm_inspection *in, const fm_checksums *sums) {
     weigh_like_c(in, sums, &p->c);
     const bool has_rows = mark_suspects(in, &sums->rows, p->n);
     return mark_suspects(in, &sums->cols, p->m) || has_rows;
+}
+
+/* Sums in f32 clear nearly every right result. Where they leave a suspect, which may only be that
+ * their squares are out of range, sums in double have the last word. */
+bool fm_find_suspects(const fm_inspection *in, const fm_checksums *sums) {
+    if (sums->rough && !find_suspects(in, sums)) return false;
+    fm_checksums in_double = *sums;
+    in_double.rough = NULL;
+    return find_suspects(in, &in_double);
 }

@@ -11,13 +11,15 @@ typedef struct lines {
     bool are_columns;
     int64_t count, length, per_task;
     char *copy;
+    bool restores; /* the copy goes back to C */
 } lines;
 
 static lines lines_of(const fm_call *call, char *copy) {
     const fm_product *p = &call->product;
     const bool turns = p->n == 1 || (p->m > 1 && !fm_has_dense_rows(&p->c, p->n));
     const int64_t length = turns ? p->m : p->n;
-    return (lines){call, turns, turns ? p->n : p->m, length, 1 + ELEMENTS_PER_TASK / length, copy};
+    return (lines){call, turns, turns ? p->n : p->m, length, 1 + ELEMENTS_PER_TASK / length,
+                   copy, false};
 }
 
 /* Lines are numbered through the whole batch. */
@@ -37,22 +39,29 @@ static void for_lines(const lines *l, fm_task_fn *task) {
                     l);
 }
 
-static void save_lines(const void *argument, int64_t task, int thread) {
+static void copy_lines(const void *argument, int64_t task, int thread) {
     (void)thread;
     const lines *l = argument;
     for (int64_t index = task * l->per_task; index < end_of_task(l, task); index++) {
         const fm_operand line = line_at(l, index);
         const int64_t size = fm_size_of(line.type);
         const int64_t run = fm_has_dense_rows(&line, l->length) ? l->length : 1;
-        for (int64_t j = 0; j < l->length; j += run)
-            memcpy(l->copy + (index * l->length + j) * size, fm_element(&line, 0, j),
-                   (size_t)(run * size));
+        for (int64_t j = 0; j < l->length; j += run) {
+            char *saved = l->copy + (index * l->length + j) * size, *c = fm_element(&line, 0, j);
+            memcpy(l->restores ? c : saved, l->restores ? saved : c, (size_t)(run * size));
+        }
     }
 }
 
 void fm_save_c(const fm_call *call, char *copy) {
     const lines l = lines_of(call, copy);
-    for_lines(&l, save_lines);
+    for_lines(&l, copy_lines);
+}
+
+void fm_restore_c(const fm_call *call, char *copy) {
+    lines l = lines_of(call, copy);
+    l.restores = true;
+    for_lines(&l, copy_lines);
 }
 
 fm_operand fm_saved_c(const fm_call *call, char *copy, int64_t item) {

@@ -64,7 +64,7 @@ static void multiply(const search *job, const tile *t, int thread) {
                 t->factors.linear[s] = a, t->factors.squared[s] = a * a;
             }
             const fm_weighing of_cols = {t->factors, fm_tally_from(t->sums, r * t->cols)};
-            fm_weigh_block(job->in, &block, &nothing, &of_cols);
+            fm_weigh_block(job->in, &block, &nothing, &of_cols, NULL);
         }
     }
 }

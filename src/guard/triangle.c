@@ -53,7 +53,7 @@ fulmen_status fm_guard_triangle(const fm_call *call, const fulmen_options *optio
     fm_call whole = *call;
     whole.half = FM_BOTH_HALVES, whole.product.c = m.copy;
     if (p->beta != 0) fill(&m);
-    const fulmen_status status = fm_guard(&whole, options, run_and_mirror, &m, report);
+    const fulmen_status status = fm_guard(&whole, options, NULL, run_and_mirror, &m, report);
     fm_free(memory);
     return status;
 }

@@ -3,6 +3,7 @@
 #ifndef FM_KERNEL_KERNEL_H
 #define FM_KERNEL_KERNEL_H
 
+#include "kernel/additions.h"
 #include "kernel/checksum.h"
 #include "kernel/family.h"
 #include "kernel/ops.h"
@@ -29,6 +30,7 @@ typedef struct fm_vector_unit {
     fm_copy_fn *copy;
     fm_finish_fn *finish;
     fm_merge_fn *merge;
+    fm_additions additions;
     /* Runs `rounds` rounds of independent multiply-adds, and returns the flops done. */
     double (*burn)(int64_t rounds);
     const fm_ops *ops; /* these two for f32 only */

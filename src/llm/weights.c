@@ -117,6 +117,8 @@ fulmen_status fm_find_weights(const fulmen_gguf *file, const fm_shape *s, fm_wei
 }
 
 void fm_free_weights(fm_weights *w) {
+    for (int64_t i = 0; i < w->slot_count; i++)
+        if (w->slots[i].matrix) ENGINE.drop_checksums(*w->slots[i].matrix);
     ENGINE.free(w->memory);
     ENGINE.free(w->slots);
     ENGINE.free(w->layers);

@@ -15,7 +15,8 @@ typedef struct fm_batch {
 /* How a call went, for the trace. */
 typedef struct fm_outcome {
     const char *backend; /* that ran it */
-    char remark[200];    /* why there, or why not elsewhere; may be empty */
+    char remark[196];    /* why there, or why not elsewhere; may be empty */
+    int levels;          /* of Strassen's algorithm that ran */
 } fm_outcome;
 
 typedef struct fm_call {

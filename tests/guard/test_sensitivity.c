@@ -17,7 +17,7 @@ static fulmen_status run_and_plant(const void *context, fm_author *author) {
     const fulmen_matrix *c = &x->p->c.view;
     fm_call call = x->call;
     call.epilogue.activation = FULMEN_IDENTITY;
-    fm_run_on_cpu(&call);
+    fm_run_on_cpu(&call, FULMEN_ALGORITHM_CLASSICAL);
     set_element(c, x->row, x->col, element(c, x->row, x->col) + x->error);
     *author = (fm_author){"planted", call.kernel->tuning->kc};
     return FULMEN_OK;

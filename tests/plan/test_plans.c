@@ -179,7 +179,7 @@ static void slabs_and_stealing_change_no_bit(void **state) {
         const fm_product oriented = fm_oriented(&call.product, &plan);
         assert_true(fm_has_slabs(&plan, &oriented));
         product_reset(&p);
-        fm_run_on_cpu(&call);
+        fm_run_on_cpu(&call, FULMEN_ALGORITHM_CLASSICAL);
         assert_true(matrix_same_bits(&usual.view, &p.c.view));
         /* What is shared is packed once, whatever the threads and the blocks. */
         const bool shares_b = !fm_takes_strides(call.kernel);

@@ -7,6 +7,7 @@
  *   LEAN_TILE, suits_lean            optional: a faster main tile, and when to use it
  * The vector header defines the tile: TILE_ROWS × TILE_VECTORS (2 or 4), TALLEST_1 to TALLEST_3
  * for narrower tiles, DOT_ROWS, TILE_SUMS (the accumulators that fit) and CPU_FEATURES. */
+#include "kernel/body/additions.h"
 #include "kernel/body/copy.h"
 #include "kernel/body/dot.h"
 #include "kernel/body/finish.h"
@@ -168,6 +169,7 @@ const fm_vector_unit JOIN(KERNEL, unit) = {
     .copy = copy,
     .finish = finish,
     .merge = merge,
+    .additions = {add_matrices, is_within},
     .burn = burn,
 #if ELEM_BITS == 32
     .ops = &OPS,
