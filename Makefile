@@ -15,9 +15,9 @@ define compile
 	cmake --build $(1) --parallel $(JOBS)
 endef
 
-.PHONY: install package abi abi-record bench-python
+.PHONY: install package abi abi-record python-package bench-python
 .PHONY: all run test lint format bench bench-blas bench-quantized bench-integers fuzz clean
-.PHONY: model test-models bench-llm
+.PHONY: model test-models bench-llm bench-prepared performance
 .NOTPARALLEL:
 
 all:
@@ -73,12 +73,23 @@ bench-integers: all
 	@tools/setup.sh python rivals
 	$(VENV)/python bench/integers.py --build $(BUILD)
 
+bench-prepared: all
+	@tools/setup.sh python libxsmm
+	FULMEN_TEST_BUILD=$(abspath $(BUILD)) $(VENV)/python bench/prepared.py
+
 # The tests' build lays the package out, so that nothing has to be installed.
-bench-python:
+python-package:
 	@tools/setup.sh build test python extension
 	cmake -S . -B $(BUILD)/test --log-level=WARNING -DFULMEN_BUILD_TESTS=ON -DFULMEN_WERROR=ON
 	cmake --build $(BUILD)/test --parallel $(JOBS) --target fulmen_python
+
+bench-python: python-package
 	PYTHONPATH=$(BUILD)/test/python $(VENV)/python bench/numpy_matmul.py
+
+performance: all python-package
+	@tools/setup.sh python rivals libxsmm llama models
+	FULMEN_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/test/python \
+		$(VENV)/python bench/report.py
 
 model:
 	@tools/setup.sh converter

@@ -20,7 +20,7 @@ from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
 import numpy as np
-from compare import RIVALS, ROOT, TUNING_PREFIXES, CompareError, markdown_table
+from races import BUILD, RIVALS, ROOT, TUNING_PREFIXES, CompareError, markdown_table
 
 # Rows and columns of a row-major A. The largest is 128 MB or more in either precision.
 GEMV_SHAPES = [
@@ -201,10 +201,10 @@ def race_all(
             )
             ratios.setdefault(call.kind, []).append(ratio)
             rows.append([f"`{call}`", *speeds, f"{ratio:.2f}"])
-    print(
-        f"\n## {threads} thread{'s' * (threads > 1)}\n\nGFLOP/s, and the ratio to the best rival:\n"
-    )
-    print(markdown_table(["Call", *libraries, "Ratio"], rows), end="\n\n")
+    print(f"\nOn {threads} thread{'s' * (threads > 1)}, the ratio to the best rival:\n")
+    if not options.brief:
+        titles = [f"{title}, GFLOP/s" for title in libraries]
+        print(markdown_table(["Call", *titles, "Ratio"], rows), end="\n\n")
     means = [[kind, f"{geometric_mean(x):.2f}", f"{min(x):.2f}"] for kind, x in ratios.items()]
     print(markdown_table(["Routine", "Geometric mean", "Worst"], means), flush=True)
 
@@ -283,7 +283,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--build", type=Path, default=ROOT / "build", help="the folder of libfulmen_blas.so")
+    add("--build", type=Path, default=BUILD, help="the folder of libfulmen_blas.so")
     add("--rivals", type=Path, default=ROOT / ".tools/rivals", help="as for compare.py")
     add("--only", type=pattern, default=".", help="a regex: 'dgemv T 500x', 'syrk' or 'program'")
     add("--threads", type=positive, nargs="+", default=[1, 2], help="the thread counts")
@@ -296,6 +296,7 @@ def main() -> int:
         default=MALLOC_OFFSET,
         help="of each operand in its cache line",
     )
+    add("--brief", action="store_true", help="print the means, and not each call")
     add("--rows", type=positive, default=20000, help="of the program's table")
     try:
         benchmark(parser.parse_args())

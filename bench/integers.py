@@ -19,7 +19,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from quantized import INT, INT64, POINTER, ROOT, Library, Matrix, Options
+from quantized import INT, INT64, POINTER, Library, Matrix, Options
+from races import BUILD, ROOT
 
 U8, S8, S32 = 17, 18, 19
 # m, n, k, and whether B is transposed, as a layer's weights are.
@@ -121,7 +122,7 @@ def checked_shape(text: str) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="Fulmen's build folder")
+    parser.add_argument("--build", type=Path, default=BUILD, help="Fulmen's build folder")
     parser.add_argument("--onednn", type=Path, default=ROOT / ".tools/rivals/intel/lib/libdnnl.so")
     parser.add_argument("--shapes", nargs="+", type=checked_shape, default=SHAPES)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])

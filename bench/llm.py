@@ -18,14 +18,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from llm_engines import FEED, RESTORE, ROOT, SAVE, Engine, fulmen_driver, llama_driver
+from llm_engines import FEED, RESTORE, SAVE, Engine, fulmen_driver, llama_driver
+from races import BUILD, ROOT
 
 MODELS, LLAMA = ROOT / ".tools/models", ROOT / ".tools/llama"
-TYPES = ["q8_0", "q4_0", "q4_k_m"]
+TYPES = ["q8_0", "q4_0", "q4_k_m"]  # those that are raced by default
 FAMILIES = ["smollm2-135m-instruct", "shaped-1b"]
 ATTENTION = ["plain", "flash"]  # llama.cpp's two ways
 PREFILL, DECODE, DEPTH = 512, 32, 2048
-TEXTS = [Path("/usr/share/common-licenses", name) for name in ("GPL-3", "GFDL-1.3", "Apache-2.0")]
+TEXT = Path("/usr/share/common-licenses/GPL-3")
 MIB = 1 << 20
 
 
@@ -91,13 +92,13 @@ def speeds(setup: Setup, drivers: Sequence[Path], model: Path) -> Iterator[tuple
                 else:
                     engine.request(FEED, 0, tokens[:16], 8, 1)  # touches the weights
             yield race(engines, depth, tokens[: setup.prefill], setup.prefill, setup.rounds)
-            yield race(engines, depth, tokens[: setup.decode], 1, 2 * setup.rounds + 1)
+            yield race(engines, depth, tokens[: setup.decode], 1, setup.rounds + 2)
 
 
 def compare_speed(setup: Setup, models: Sequence[Path]) -> None:
     drivers = [fulmen_driver(setup.build, setup.folder), llama_driver(LLAMA, setup.folder)]
     with Engine(drivers[1], models[0], "plain", 256) as rival:
-        print(f"llama.cpp reports: {rival.description}")
+        print(f"llama.cpp reports: {rival.description}", file=sys.stderr)
     places = [f" at {depth:,}" if depth else "" for depth in setup.depths]
     titles = [phase + place for place in places for phase in ("Prefill", "Decode")]
     print_heading("Model", *titles)
@@ -136,7 +137,7 @@ def compare_start(setup: Setup, models: Sequence[Path]) -> None:
     ]
     print_heading("Model", "First token, s", "llama.cpp", "Peak MiB", "llama.cpp", "File's MiB")
     flags = ["-t", setup.threads, "--temp", 0, "-c", 1024, "-n", 2, "-p"]
-    text = TEXTS[0].read_text()
+    text = TEXT.read_text()
     for model in models:
         commands = [[*program, model, *flags] for program in programs]
         runs = [[watch([*c, "Once upon a time"])[0] for c in commands] for _ in range(5)]
@@ -155,9 +156,7 @@ def perplexity(*command: object) -> float:
 
 
 def compare_quality(setup: Setup, models: Sequence[Path]) -> None:
-    text = setup.folder / "text"
-    text.write_text("".join(path.read_text() for path in TEXTS))
-    flags = ["-f", text, "-c", 512, "-t", setup.threads]
+    flags = ["-f", TEXT, "-c", 512, "-t", setup.threads]
     print_heading("Model", "Perplexity", "llama.cpp", "Difference")
     worst = 0.0
     for model in models:
@@ -173,18 +172,21 @@ def main() -> int:
     parts = {"speed": compare_speed, "start": compare_start, "quality": compare_quality}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="by default, those that make fetches")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="Fulmen's build folder")
+    parser.add_argument("--build", type=Path, default=BUILD, help="Fulmen's build folder")
     parser.add_argument("--parts", nargs="+", choices=parts, default=["speed", "start"])
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
+    parser.add_argument("--types", nargs="+", help="of those models, as llama-quantize names them")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, choices=range(1, 100), default=3, metavar="N")
+    parser.add_argument("--rounds", type=int, choices=range(1, 100), default=5, metavar="N")
     lengths = range(1, DEPTH + 1)
     parser.add_argument("--prefill", type=int, choices=lengths, default=PREFILL, metavar="TOKENS")
     parser.add_argument("--decode", type=int, choices=lengths, default=DECODE, metavar="TOKENS")
     parser.add_argument("--shallow", action="store_true", help=f"skip the races at {DEPTH} tokens")
     parser.add_argument("--attention", nargs="+", choices=ATTENTION, default=ATTENTION)
     arguments = parser.parse_args()
-    timed = [MODELS / f"{family}-{name}.gguf" for family in FAMILIES for name in TYPES]
-    trained = [MODELS / f"{FAMILIES[0]}-{name}.gguf" for name in ("f16", *TYPES)]
+    types = arguments.types or TYPES
+    timed = [MODELS / f"{family}-{name}.gguf" for family in arguments.families for name in types]
+    trained = [MODELS / f"{FAMILIES[0]}-{name}.gguf" for name in arguments.types or ("f16", *TYPES)]
     try:
         with tempfile.TemporaryDirectory() as folder:
             setup = Setup(

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from races import BUILD, ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
 # Each type's number in Fulmen and in ggml.
 TYPES = {
     "Q4_0": (4, 2),
@@ -63,6 +63,8 @@ Options = struct(
     guard=INT,
     guard_tolerance=c.c_double,
     handles=POINTER * 3,
+    algorithm=INT,
+    a_zero_point=c.c_int32,
 )
 ContextParameters = struct(bytes=SIZE, buffer=POINTER, no_alloc=c.c_bool)
 
@@ -246,7 +248,7 @@ def compare(fulmen: Library, ggml: Library, types: Sequence[str], rounds: int) -
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="Fulmen's build folder")
+    parser.add_argument("--build", type=Path, default=BUILD, help="Fulmen's build folder")
     parser.add_argument("--ggml", type=Path, default=ROOT / ".tools/llama/bin", help="its folder")
     parser.add_argument("--types", nargs="+", choices=TYPES, default=list(TYPES))
     parser.add_argument("--rounds", type=int, choices=range(1, 100), default=5, metavar="N")

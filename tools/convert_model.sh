@@ -39,7 +39,9 @@ except OSError as error:
 fi
 for type in "${@:2}"; do
     file=$stem-${type,,}.gguf
+    mix=()
+    [[ ${type,,} != mxfp4_moe ]] || mix=(--pure) # or only experts would get that type
     [[ -e $file ]] ||
-        produce "$file" .tools/llama-oracle/bin/llama-quantize "$stem-f16.gguf" "$work/model.gguf" "$type"
+        produce "$file" .tools/llama-oracle/bin/llama-quantize "${mix[@]}" "$stem-f16.gguf" "$work/model.gguf" "$type"
     echo "$file"
 done

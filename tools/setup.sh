@@ -89,6 +89,11 @@ install_intel_rivals() {
     conda_create .tools/rivals/intel onednn mkl
 }
 
+# Later releases need a newer glibc than Debian 12 has.
+install_libxsmm() {
+    conda_create .tools/rivals/xsmm libxsmm=1.17
+}
+
 group_build() {
     need_command "${CC:-cc}" gcc
     need_command cmake cmake
@@ -145,6 +150,11 @@ group_rivals() {
         need_step install_blas_rivals "into .tools/rivals/blas, from conda-forge: OpenBLAS, BLIS"
     [[ -e .tools/rivals/intel/.complete || $(uname -m) != x86_64 ]] ||
         need_step install_intel_rivals "into .tools/rivals/intel, from conda-forge: oneDNN, MKL"
+}
+
+group_libxsmm() {
+    [[ -e .tools/rivals/xsmm/.complete ]] ||
+        need_step install_libxsmm "into .tools/rivals/xsmm, from conda-forge: LIBXSMM"
 }
 
 # More groups, each in a file of its own.

@@ -120,7 +120,13 @@ def main() -> int:
         for name in arguments.types:
             # Without --pure, llama-quantize keeps MXFP4 for experts, and this model has none.
             mix = ["--pure"] if name.lower() == "mxfp4_moe" else []
-            command = [ROOT / ".tools/llama-oracle/bin/llama-quantize", *mix, sample, quantized, name]
+            command = [
+                ROOT / ".tools/llama-oracle/bin/llama-quantize",
+                *mix,
+                sample,
+                quantized,
+                name,
+            ]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode:
                 print(f"{parser.prog}: llama-quantize failed:\n{result.stderr}", file=sys.stderr)

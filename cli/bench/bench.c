@@ -32,6 +32,7 @@ static const char help[] =
     "  --prepacked      pack B beforehand, and compare that with plain B\n"
     "  --backend NAME   run on cpu, wgpu, cuda or auto, and compare that with the CPU\n"
     "  --guard MODE     check each result, fast or full, and compare that with no guard\n"
+    "  --strassen       allow Strassen's algorithm, and compare that with the classical one\n"
     "  --profiled       attach a profiler, and compare that with none\n"
     "  --cold           rotate through copies of B, so that it comes from memory\n"
     "  --random N       add N random calls\n"
@@ -87,6 +88,7 @@ static bool parse_option(int option, arguments *args) {
     case 'p': args->variant.prepacked = true; return true;
     case 'b': return parse_backend("bench", optarg, &args->variant.backend);
     case 'g': return parse_guard("bench", optarg, &args->variant.guard);
+    case 'a': args->variant.algorithm = FULMEN_ALGORITHM_STRASSEN; return true;
     case 'f': args->variant.profiled = true; return true;
     case 'c': args->cold = true; return true;
     case 'j': args->json = true; return true;
@@ -96,21 +98,15 @@ static bool parse_option(int option, arguments *args) {
 }
 
 static bool parse_arguments(int argc, char **argv, arguments *args) {
-    static const struct option options[] = {{"vs", required_argument, NULL, 'v'},
-                                            {"threads", required_argument, NULL, 't'},
-                                            {"type", required_argument, NULL, 'y'},
-                                            {"random", required_argument, NULL, 'n'},
-                                            {"rounds", required_argument, NULL, 'r'},
-                                            {"seed", required_argument, NULL, 's'},
-                                            {"kernel", required_argument, NULL, 'k'},
-                                            {"prepacked", no_argument, NULL, 'p'},
-                                            {"cold", no_argument, NULL, 'c'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"backend", required_argument, NULL, 'b'},
-                                            {"guard", required_argument, NULL, 'g'},
-                                            {"profiled", no_argument, NULL, 'f'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"vs", required_argument, NULL, 'v'},      {"threads", required_argument, NULL, 't'},
+        {"type", required_argument, NULL, 'y'},    {"random", required_argument, NULL, 'n'},
+        {"rounds", required_argument, NULL, 'r'},  {"seed", required_argument, NULL, 's'},
+        {"kernel", required_argument, NULL, 'k'},  {"prepacked", no_argument, NULL, 'p'},
+        {"cold", no_argument, NULL, 'c'},          {"json", no_argument, NULL, 'j'},
+        {"backend", required_argument, NULL, 'b'}, {"guard", required_argument, NULL, 'g'},
+        {"strassen", no_argument, NULL, 'a'},      {"profiled", no_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},          {0}};
     *args = (arguments){.rounds = DEFAULT_ROUNDS, .seed = 1};
     for (int option; (option = next_option(argc, argv, ":ht:", options)) != -1;)
         if (!parse_option(option, args)) return false;
@@ -188,10 +184,11 @@ static void enter_rival(race *run, const char *library, fulmen_type type) {
 }
 
 /* What a variant's gain is measured against. Prepacked 16-bit weights meet prepacked f32 ones, so
- * that the ratio shows the type's part alone. */
+ * that the ratio shows the type's part alone, and the guard's part is shown in the same way. */
 static fulmen_variant baseline_of(fulmen_variant variant) {
     fulmen_type type = sum_type(variant.type);
-    return (fulmen_variant){.type = type, .prepacked = variant.prepacked && type != variant.type};
+    return (fulmen_variant){
+        .type = type, .prepacked = variant.prepacked && (type != variant.type || variant.guard)};
 }
 
 static void enter_contenders(const arguments *args, race *run) {
@@ -257,6 +254,7 @@ int bench_main(int argc, char **argv) {
     /* These flags outrank the environment for the baseline too, which is then the plain call. */
     if (args.variant.backend) unsetenv("FULMEN_BACKEND");
     if (args.variant.guard) unsetenv("FULMEN_GUARD");
+    if (args.variant.algorithm) unsetenv("FULMEN_STRASSEN");
     if (!check_kernel(&args.variant)) return EXIT_USAGE;
 
     size_t room = args.shape_count + (size_t)args.random_calls + call_builtin_count();

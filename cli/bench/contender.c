@@ -71,7 +71,8 @@ const char *runner_load(runner *self, const contender *who, int threads) {
     self->options = (fulmen_options){.size = sizeof self->options,
                                      .threads = threads,
                                      .backend = who->variant.backend,
-                                     .guard = who->variant.guard};
+                                     .guard = who->variant.guard,
+                                     .algorithm = who->variant.algorithm};
     self->default_options = cpu.threads == threads && !variant_needs_options(&who->variant);
     if (who->variant.profiled && fulmen_profiler_create(0, &self->options.profiler) != FULMEN_OK)
         return fulmen_last_error();

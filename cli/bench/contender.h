@@ -16,11 +16,12 @@ typedef struct fulmen_variant {
     fulmen_backend backend;
     fulmen_guard guard;
     bool profiled;
+    fulmen_algorithm algorithm;
 } fulmen_variant;
 
 static inline bool variant_needs_options(const fulmen_variant *variant) {
     return variant->kernel || variant->prepacked || variant->backend || variant->guard ||
-           variant->profiled;
+           variant->profiled || variant->algorithm;
 }
 
 typedef struct contender {

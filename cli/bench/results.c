@@ -91,6 +91,7 @@ static void print_variant(FILE *table, const fulmen_variant *variant) {
     if (variant->kernel) fprintf(table, ", kernel %s", variant->kernel);
     if (variant->backend) fprintf(table, ", back end %s", backend_word(variant->backend));
     if (variant->guard) fprintf(table, ", %s guard", guard_word(variant->guard));
+    if (variant->algorithm) fputs(", Strassen", table);
     if (variant->profiled) fputs(", profiled", table);
     if (variant->prepacked) fputs(", prepacked B", table);
 }
@@ -225,11 +226,12 @@ json_t *results_json(const results *self) {
         worst_labels = append(worst_labels, json_string(label));
     }
     const fulmen_variant *variant = &run->contenders[0].variant;
-    return json_pack("{ss so si si ss ss? ss? ss? sb sb sb sb so so so so}", "version",
+    return json_pack("{ss so si si ss ss? ss? ss? sb sb sb sb sb so so so so}", "version",
                      fulmen_version(), "cpu", json_text(self->cpu_name), "threads", run->threads,
                      "rounds", run->rounds, "type", type_word(variant->type), "kernel",
                      variant->kernel, "backend", backend_word(variant->backend), "guard",
-                     guard_word(variant->guard), "profiled", variant->profiled, "prepacked",
-                     variant->prepacked, "cold", run->cold_bytes != 0, "ok", !run->failed, "rivals",
-                     rivals, "calls", calls, "classes", classes, "worst", worst_labels);
+                     guard_word(variant->guard), "strassen", variant->algorithm != 0, "profiled",
+                     variant->profiled, "prepacked", variant->prepacked, "cold",
+                     run->cold_bytes != 0, "ok", !run->failed, "rivals", rivals, "calls", calls,
+                     "classes", classes, "worst", worst_labels);
 }

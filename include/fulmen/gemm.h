@@ -125,6 +125,9 @@ FULMEN_API fulmen_status fulmen_gemm_parallel(int64_t m, int64_t n, int64_t k, c
  * B may also be quantized along k, as the transpose of a GGUF tensor is. With f64, both are f64. As
  * in BLAS, beta = 0 never reads C, and alpha = 0 never reads A or B.
  *
+ * If B is the transpose of A, in the same memory, one triangle is computed where that pays. The
+ * result is exactly symmetric, unless the old C or the bias is not.
+ *
  * A may also be u8 or s8, with B s8. The sums of (a - a_zero_point)·(b - b_zero_points[j]) are then
  * exact in s32, since k may be at most 65,536, or 32,768 with b_zero_points. They run on the CPU,
  * and ignore options.kc. C is one of:

@@ -11,7 +11,14 @@ if TYPE_CHECKING:
 _Axes = tuple[int, ...]
 
 # By fulmen_fault. The others need an alpha or a beta, which matmul lacks.
-_FAULTS: dict[int, _Fault] = {1: "diverged", 2: "not_finite", 3: "in_a", 4: "in_b", 6: "in_bias", 7: "in_b_scales"}
+_FAULTS: dict[int, _Fault] = {
+    1: "diverged",
+    2: "not_finite",
+    3: "in_a",
+    4: "in_b",
+    6: "in_bias",
+    7: "in_b_scales",
+}
 _TRANSPOSED_FAULTS: dict[int, _Fault] = {**_FAULTS, 3: "in_b", 4: "in_a"}
 
 

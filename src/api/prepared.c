@@ -53,8 +53,7 @@ FM_INLINE bool is_clear(clearance of_input, const void *input, const void *c) {
     return (uintptr_t)c - (uintptr_t)input + of_input.offset >= of_input.limit;
 }
 
-/* Whether the pointers are plainly right. Any others get the full checks, which may yet pass them.
- */
+/* Whether the pointers are plainly right. Others get the full checks, which may yet pass them. */
 FM_INLINE bool are_plain(const fulmen_prepared *p, const void *a, const void *b, const void *c) {
     const uintptr_t bits = ((uintptr_t)a - 8) | ((uintptr_t)b - 8) | ((uintptr_t)c - 8);
     return !(bits & p->odd_bits) && is_clear(p->of_a, a, c) && is_clear(p->of_b, b, c);
@@ -151,8 +150,9 @@ FM_NOINLINE static fulmen_status run_in_general(const fulmen_prepared *p, const 
                                                 const void *b, void *c) {
     if (!p) return FM_INVALID("prepared is NULL");
     if (p->call.packed) b = p->call.product.b.data;
-    const void *bias = p->options.bias;
-    if (!are_plain(p, a, b, c) || (bias && !is_clear(p->of_bias, bias, c)))
+    const fulmen_options *o = &p->options;
+    if (!are_plain(p, a, b, c) || (o->bias && !is_clear(p->of_bias, o->bias, c)) ||
+        o->b_zero_points || o->b_scales)
         return run_with_all_checks(p, a, b, c);
     if (p->tiny.tile) return fm_run_tiny(&p->tiny, a, b, c);
     return try_direct(p, a, b, c) ? FULMEN_OK : run_checked(p, a, b, c);

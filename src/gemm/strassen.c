@@ -12,7 +12,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
+
+/* A level pays where the sides are at least so long. Measured on Zen 3. */
+enum { LEAST_SIDE = 800 };
 
 /* Temporaries up to this size are kept for the next call, since fresh pages are slow to get. */
 #define MOST_KEPT_BYTES (64 * FM_MIB)
@@ -36,30 +38,35 @@ typedef struct step {
 #define MULTIPLY(to, x, y, factor)                                                                 \
     { PRODUCT, to, x, y, factor }
 
+// clang-format off
 /* With beta = 0, the quadrants of C can hold the products that several of them need. */
-static const step overwriting[] = {ADD(S, A11, MINUS, A21),       ADD(T, B22, MINUS, B12),
-                                   MULTIPLY(C21, S, T, ZERO),     ADD(S, A21, PLUS, A22),
-                                   ADD(T, B12, MINUS, B11),       MULTIPLY(C22, S, T, ZERO),
-                                   MULTIPLY(C11, A11, B11, ZERO), ADD(S, S, MINUS, A11),
-                                   ADD(T, B22, MINUS, T),         MULTIPLY(C12, S, T, ZERO),
-                                   ADD(C12, C12, PLUS, C11),      ADD(C21, C21, PLUS, C12),
-                                   ADD(C12, C12, PLUS, C22),      ADD(C22, C22, PLUS, C21),
-                                   ADD(S, A12, MINUS, S),         MULTIPLY(C12, S, B22, PLUS),
-                                   ADD(T, B21, MINUS, T),         MULTIPLY(C21, A22, T, PLUS),
-                                   MULTIPLY(C11, A12, B21, PLUS), {0}};
+static const step overwriting[] = {
+    ADD(S, A11, MINUS, A21), ADD(T, B22, MINUS, B12), MULTIPLY(C21, S, T, ZERO),
+    ADD(S, A21, PLUS, A22),  ADD(T, B12, MINUS, B11), MULTIPLY(C22, S, T, ZERO),
+                                                      MULTIPLY(C11, A11, B11, ZERO),
+    ADD(S, S, MINUS, A11),   ADD(T, B22, MINUS, T),   MULTIPLY(C12, S, T, ZERO),
+    ADD(C12, C12, PLUS, C11), ADD(C21, C21, PLUS, C12),
+    ADD(C12, C12, PLUS, C22), ADD(C22, C22, PLUS, C21),
+    ADD(S, A12, MINUS, S),                            MULTIPLY(C12, S, B22, PLUS),
+                             ADD(T, B21, MINUS, T),   MULTIPLY(C21, A22, T, PLUS),
+                                                      MULTIPLY(C11, A12, B21, PLUS),
+    {0}};
 
 /* Otherwise those products go through Z. No element of the old C ever reaches another one. */
-static const step accumulating[] = {ADD(S, A21, PLUS, A22),        ADD(T, B12, MINUS, B11),
-                                    MULTIPLY(Z, S, T, ZERO),       ADD(C12, Z, BETA, C12),
-                                    ADD(C22, Z, BETA, C22),        MULTIPLY(Z, A11, B11, ZERO),
-                                    ADD(C11, Z, BETA, C11),        ADD(S, S, MINUS, A11),
-                                    ADD(T, B22, MINUS, T),         MULTIPLY(Z, S, T, PLUS),
-                                    ADD(C12, C12, PLUS, Z),        ADD(S, A12, MINUS, S),
-                                    MULTIPLY(C12, S, B22, PLUS),   ADD(T, B21, MINUS, T),
-                                    MULTIPLY(C21, A22, T, BETA),   ADD(S, A11, MINUS, A21),
-                                    ADD(T, B22, MINUS, B12),       MULTIPLY(Z, S, T, PLUS),
-                                    ADD(C21, C21, PLUS, Z),        ADD(C22, C22, PLUS, Z),
-                                    MULTIPLY(C11, A12, B21, PLUS), {0}};
+static const step accumulating[] = {
+    ADD(S, A21, PLUS, A22),  ADD(T, B12, MINUS, B11), MULTIPLY(Z, S, T, ZERO),
+    ADD(C12, Z, BETA, C12), ADD(C22, Z, BETA, C22),
+                                                      MULTIPLY(Z, A11, B11, ZERO),
+    ADD(C11, Z, BETA, C11),
+    ADD(S, S, MINUS, A11),   ADD(T, B22, MINUS, T),   MULTIPLY(Z, S, T, PLUS),
+    ADD(C12, C12, PLUS, Z),
+    ADD(S, A12, MINUS, S),                            MULTIPLY(C12, S, B22, PLUS),
+                             ADD(T, B21, MINUS, T),   MULTIPLY(C21, A22, T, BETA),
+    ADD(S, A11, MINUS, A21), ADD(T, B22, MINUS, B12), MULTIPLY(Z, S, T, PLUS),
+    ADD(C21, C21, PLUS, Z), ADD(C22, C22, PLUS, Z),
+                                                      MULTIPLY(C11, A12, B21, PLUS),
+    {0}};
+// clang-format on
 
 /* One level of the recursion. */
 typedef struct level {
@@ -266,8 +273,7 @@ static bool is_symmetric(const fm_product *p) {
 int fm_strassen_levels(const fm_call *call) {
     const fm_product *p = &call->product;
     const fulmen_type type = p->c.type;
-    const int64_t least = getenv("LEAST") ? atoi(getenv("LEAST")) : 800;
-    if (fm_min(fm_min(p->m, p->n), p->k) < least / 2 || !call->kernel || call->half ||
+    if (fm_min(fm_min(p->m, p->n), p->k) < LEAST_SIDE / 2 || !call->kernel || call->half ||
         (type != FULMEN_F32 && type != FULMEN_F64) || p->alpha == 0 || !isfinite(p->alpha) ||
         !can_be_added(&p->a, type) || !can_be_added(&p->b, type) || !can_be_added(&p->c, type) ||
         is_symmetric(p))
@@ -278,7 +284,7 @@ int fm_strassen_levels(const fm_call *call) {
     const int64_t k = fm_min(p->k, 2 * m * n / (m + n));
     int64_t side = 3 * m * n * k / (m * k + k * n + m * n);
     int levels = 0;
-    for (; side >= least && levels < FM_MOST_STRASSEN_LEVELS; side /= 2)
+    for (; side >= LEAST_SIDE && levels < FM_MOST_STRASSEN_LEVELS; side /= 2)
         levels++;
     return levels;
 }

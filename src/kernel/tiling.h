@@ -85,10 +85,10 @@ typedef struct fm_tiling {
     /* The rest are optional, and only faster ways to the same bits. */
     fm_tile_fn *packing; /* mr × nr, and packs the panel of B that it reads */
     fm_row_fn *row;
-    int row_cols;                       /* the fewest columns for `row` */
-    bool row_reads_panels;              /* `row` is for a packed B, and not for a plain one */
-    fm_tile_fn *wide[FM_MAX_WIDE_ROWS]; /* several panels at once, to keep few rows busy */
+    int row_cols;          /* the fewest columns for `row` */
+    bool row_reads_panels; /* `row` is for a packed B, and not for a plain one */
     uint8_t wide_panels[FM_MAX_WIDE_ROWS];
+    fm_tile_fn *wide[FM_MAX_WIDE_ROWS]; /* so many panels at once, to keep few rows busy */
     fm_shallow_fn *shallow[FM_MAX_SHALLOW_STEPS]; /* by k - 1 */
     int shallow_steps, shallow_cols;              /* the most steps and the fewest columns */
 } fm_tiling;

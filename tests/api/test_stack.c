@@ -22,6 +22,7 @@ typedef struct job {
     product p;
     fulmen_matrix b;
     fulmen_status expected;
+    bool is_prepared;
 } job;
 
 /* Where the allocator fails, packing and the guard may refuse; a plain product still runs. */
@@ -33,8 +34,13 @@ static bool multiply(const void *argument) {
     if (r->prepack && fulmen_pack(&j->b, &options, &packed) == FULMEN_OK)
         options.packed_b = packed, options.kernel = NULL, options.kc = 0;
     options.bias = r->bias ? j->p.bias.view.data : NULL;
-    const fulmen_status status = fulmen_matmul(r->alpha, &j->p.a.view, packed ? NULL : &j->b,
-                                               r->beta, &j->p.c.view, &options);
+    const fulmen_matrix *a = &j->p.a.view, *b = packed ? NULL : &j->b, *c = &j->p.c.view;
+    fulmen_prepared *prepared = NULL;
+    fulmen_status status = j->is_prepared
+                               ? fulmen_prepare(r->alpha, a, b, r->beta, c, &options, &prepared)
+                               : fulmen_matmul(r->alpha, a, b, r->beta, c, &options);
+    if (prepared) status = fulmen_run_prepared(prepared, a->data, j->b.data, c->data);
+    fulmen_prepared_free(prepared);
     fulmen_packed_free(packed);
     if (status == j->expected || status == FULMEN_OUT_OF_MEMORY) return true;
     print_error("status %d: %s\n", (int)status, fulmen_last_error());
@@ -87,7 +93,7 @@ static bool case_fits(const fulmen_kernel_info *kernel, sweep s, int index, uint
     }
     if (s.is_guarded) r.options.guard = one_in(random, 2) ? FULMEN_GUARD_FAST : FULMEN_GUARD_FULL;
     if (one_in(random, 4)) assert_int_equal(fulmen_profiler_create(8, &r.options.profiler), 0);
-    job j = {product_create(r), {0}, FULMEN_OK};
+    job j = {product_create(r), {0}, FULMEN_OK, index % 3 == 0};
     j.b = s.is_quantized ? quantized_matrix(type, r.k, r.n) : j.p.b.view;
     product_reset(&j.p);
     if (s.is_guarded && one_in(random, 2)) { /* so that the judge and its report run too */
@@ -196,6 +202,40 @@ static void calls_without_options(void **state) {
     assert_true(plain_products_fit());
 }
 
+/* X·Xᵀ, Strassen's algorithm and integers, in the way that takes the most frames. */
+static bool multiply_specially(const void *argument) {
+    const fulmen_matrix *views = argument;
+    const fulmen_options options = {.size = sizeof options,
+                                    .threads = 2,
+                                    .guard = FULMEN_GUARD_FAST,
+                                    .algorithm = FULMEN_ALGORITHM_STRASSEN};
+    fulmen_prepared *prepared = NULL;
+    const bool failed =
+        fulmen_prepare(1, &views[0], &views[1], 0, &views[2], &options, &prepared) ||
+        fulmen_run_prepared(prepared, views[0].data, views[1].data, views[2].data);
+    fulmen_prepared_free(prepared);
+    return !failed;
+}
+
+static void special_products(void **state) {
+    (void)state;
+    need_plain_frames();
+    const int64_t side = test_quick() ? 201 : 1601;
+    const size_t bytes = (size_t)(side * side) * sizeof(float);
+    void *a = memset(must_allocate(bytes), 0, bytes), *b = memset(must_allocate(bytes), 0, bytes);
+    void *c = must_allocate(bytes);
+    const fulmen_matrix in = fulmen_dense(a, FULMEN_F32, side, side),
+                        out = fulmen_dense(c, FULMEN_F32, side, side);
+    const fulmen_matrix cases[][3] = {
+        {in, fulmen_transpose(in), out},
+        {fulmen_transpose(in), fulmen_dense(b, FULMEN_F32, side, side), out},
+        {fulmen_dense(a, FULMEN_U8, side, 100), fulmen_dense(b, FULMEN_S8, 100, side), out},
+    };
+    for (int i = 0; i < COUNT(cases); i++)
+        assert_true(fits_the_stack("a special product", multiply_specially, cases[i]));
+    free(a), free(b), free(c);
+}
+
 static bool use_vectors(const void *unused) {
     (void)unused;
     float result = 0;
@@ -204,7 +244,8 @@ static bool use_vectors(const void *unused) {
     return !(fulmen_dot(n, x, y, &result) || fulmen_sum(n, x, &result) ||
              fulmen_max(n, x, &result) || fulmen_argmax(n, x, &index) || fulmen_axpy(n, 2, x, z) ||
              fulmen_add(n, x, y, z) || fulmen_multiply(n, x, y, z) || fulmen_softmax(n, x, z) ||
-             fulmen_rms_norm(n, x, y, 1e-5F, z) || fulmen_silu(n, x, z) || fulmen_gelu(n, x, z));
+             fulmen_rms_norm(n, x, y, 1e-5F, z) || fulmen_silu(n, x, z) || fulmen_gelu(n, x, z) ||
+             fulmen_quantize(4096, x, FULMEN_Q4_0, z));
 }
 
 static bool ask_about_the_machine(const void *unused) {
@@ -338,6 +379,7 @@ int main(void) {
         STACK_TEST(a_first_call_and_the_trace),
         STACK_TEST(a_stack_that_is_too_small_faults_and_spoils_nothing),
         STACK_TEST(calls_without_options),
+        STACK_TEST(special_products),
         STACK_TEST(everything_but_products),
     };
     const struct CMUnitTest on_each[] = {

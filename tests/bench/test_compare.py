@@ -11,9 +11,7 @@ import pytest
 
 SCRIPT = Path(__file__).resolve().parents[2] / "bench/compare.py"
 SVG = "{http://www.w3.org/2000/svg}"
-BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"
-PAGE = f"# Speed\n\nBefore × \\1.\n{BEGIN}\nstale\n{END}\nAfter.\n"
-CPU = f"<b>Chip</b> & | \x1b {END}"
+CPU = "<b>Chip</b> & | \x1b"
 
 STAND_IN = f"""#!{sys.executable}
 import json, os, pathlib, sys
@@ -35,26 +33,25 @@ def figures(threads, win, loss):
         "type": "f32",
         "threads": threads,
         "rivals": {"openblas": "", "blis": ""},
-        "calls": [call | {"gflops": 50.0 * threads, "peak_share": 0.5} for call in calls],
+        "calls": [call | {"gflops": 50.0 * threads, "peak_share": 0.5, "vs": {}} for call in calls],
         "classes": {"tiny": {"best_ratio": win}, "large": {"best_ratio": loss}},
     }
 
 
 @pytest.fixture
 def compare(tmp_path):
-    for folder in ("build", "docs", "rivals/blas/lib"):
+    for folder in ("build", "rivals/blas/lib"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "rivals/blas/lib/libopenblas.so.0").touch()
     (tmp_path / "rivals/blas/lib/libblis.so").touch()
-    (tmp_path / "docs/performance.md").write_text(PAGE)
     (tmp_path / "build/run1").write_text(json.dumps(figures(1, 4.0, 0.5)))
     (tmp_path / "build/run2").write_text(json.dumps(figures(2, 2.0, 0.25)))
     (tmp_path / "build/fulmen").write_text(STAND_IN)
     (tmp_path / "build/fulmen").chmod(0o755)
 
-    def run(status=0, rivals="rivals"):
+    def run(*words, status=0, rivals="rivals"):
         result = subprocess.run(
-            [sys.executable, SCRIPT, "--rivals", rivals, "--docs", "docs"],
+            [sys.executable, SCRIPT, "--rivals", rivals, "--chart", "chart.svg", *words],
             cwd=tmp_path,
             env=os.environ
             | {"FULMEN_TEST_BUILD": str(tmp_path / "build")}
@@ -70,28 +67,16 @@ def compare(tmp_path):
     return run
 
 
-def docs(tmp_path):
-    return {path.name: path.read_text() for path in (tmp_path / "docs").iterdir()}
-
-
-def test_only_the_marked_part_of_the_page_changes(compare, tmp_path):
-    compare()
-    written = docs(tmp_path)
-    page = written["performance.md"]
-    assert set(written) == {"performance.md", "performance.svg"}
-    assert page.startswith(PAGE.split("stale")[0])
-    assert page.endswith(PAGE.split("stale")[1])
-    assert "stale" not in page
-    assert "| tiny | 4.00 | 2.00 |" in page
-    assert "`512x512x512:NT` | 50.0 | 50% | 0.50 | OpenBLAS | 100.0 | 50% | 0.25 | OpenBLAS" in page
-    assert r"\<b\>Chip\</b\> \& \|" in page
-    compare()
-    assert docs(tmp_path) == written
+def test_the_tables_have_the_means_the_losses_and_each_call(compare):
+    text = compare().stdout
+    assert "| 1 | 4.00 | 0.50 | 1 | 1 | 0.50, `512x512x512:NT` |" in text
+    assert "`512x512x512:NT` | 50.0 | 50% | 0.50 | OpenBLAS | 100.0 | 50% | 0.25 | OpenBLAS" in text
+    assert compare("--only", "classes").stdout == text.split("\n\n")[0] + "\n"
 
 
 def test_bars_show_wins_and_losses_to_scale(compare, tmp_path):
     compare()
-    chart = ElementTree.parse(tmp_path / "docs/performance.svg")
+    chart = ElementTree.parse(tmp_path / "chart.svg")
     bars = [bar for bar in chart.iter(f"{SVG}rect") if bar.get("class") in ("win", "loss")]
     assert [bar.get("class") for bar in bars] == ["win", "loss", "win", "loss"]
     widths = [float(bar.get("width")) for bar in bars]
@@ -101,30 +86,22 @@ def test_bars_show_wins_and_losses_to_scale(compare, tmp_path):
 
 
 def test_races_the_rivals_present_without_handicaps(compare, tmp_path):
-    messages = compare().stderr
+    messages = compare("--random", "7").stderr
     assert "skipping MKL" in messages
     assert "skipping oneDNN" in messages
     for threads in (1, 2):
         words, variables = json.loads((tmp_path / f"build/seen{threads}").read_text())
+        assert words[2:4] == ["--random", "7"]
         assert words.count("--vs") == 2
         assert "rivals/blas/lib/libblis.so" in words
         assert not {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"} & set(variables)
 
 
-def test_no_rivals_is_an_error(compare, tmp_path):
+def test_no_rivals_is_an_error(compare):
     assert "no rival is under 'nowhere'" in compare(status=1, rivals="nowhere").stderr
-    assert docs(tmp_path) == {"performance.md": PAGE}
 
 
-def test_a_failed_race_changes_nothing(compare, tmp_path):
+def test_a_failed_race_draws_nothing(compare, tmp_path):
     (tmp_path / "build/fulmen").write_text("#!/bin/sh\nexit 3\n")
     assert "status 3" in compare(status=1).stderr
-    assert docs(tmp_path) == {"performance.md": PAGE}
-
-
-@pytest.mark.parametrize("page", ["", BEGIN, END + BEGIN, BEGIN + END + END])
-def test_bad_markers_are_refused_before_the_race(compare, tmp_path, page):
-    (tmp_path / "docs/performance.md").write_text(page)
-    assert BEGIN in compare(status=1).stderr
-    assert docs(tmp_path) == {"performance.md": page}
-    assert not (tmp_path / "build/seen1").exists()
+    assert not (tmp_path / "chart.svg").exists()

@@ -178,6 +178,7 @@ def test_a_handicap_gets_a_warning(bench, library):
         ("--guard fast", ["baseline", "m"]),
         ("--guard full --backend cpu", ["baseline", "m"]),
         ("--profiled", ["baseline", "m"]),
+        ("--strassen", ["baseline", "m"]),
     ],
 )
 def test_variants_pass_the_check_and_get_a_baseline(bench, library, flags, others):
@@ -213,7 +214,7 @@ def test_the_comparison_can_draw_what_the_command_prints(bench, library):
     run = bench("4x4x4", "--vs", library("libblis.so"))
     compare = runpy.run_path(str(ROOT / "bench/compare.py"))
     ratio = f"{run['calls'][0]['best_ratio']:.2f}"
-    assert f"| {ratio} | BLIS |" in compare["render_section"]([run])
+    assert f"| {ratio} | BLIS |" in compare["table_of_calls"]([run])
     assert f">{ratio}</text>" in compare["render_chart"]([run])
 
 

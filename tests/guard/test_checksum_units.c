@@ -45,9 +45,9 @@ static void sums_of_integers_are_exact(void **state) {
     (void)state;
     uint64_t random = 3;
     for (int index = 0; index < 360; index++) {
-        operand x = operand_create(index % 2 ? FULMEN_F32 : FULMEN_F64,
-                                   random_between(&random, 1, 11), random_between(&random, 1, MOST),
-                                   (layout){.pad = index % 5}, BEFORE_GUARD_PAGE);
+        operand x = operand_create(
+            index % 2 ? FULMEN_F32 : FULMEN_F64, random_between(&random, 1, MOST),
+            random_between(&random, 1, MOST), (layout){.pad = index % 5}, BEFORE_GUARD_PAGE);
         matrix_randomize(&x.view, true, &random);
         const int64_t asked = random_between(&random, 1, 3);
         double vectors[2][4][MOST];
@@ -59,9 +59,33 @@ static void sums_of_integers_are_exact(void **state) {
             if (asked >> side & 1) weighings[side] = (fm_weighing){{v[0], v[1]}, {v[2], v[3]}};
         }
         const fm_operand block = fm_operand_of(&x.view);
-        unit_for(index)->weigh(&block, x.view.rows, x.view.cols, &weighings[0], &weighings[1]);
+        static _Alignas(FM_CACHE_LINE) fm_rough_scratch scratch;
+        if (index % 4 == 1)
+            unit_for(index)->weigh_roughly(&block, x.view.rows, x.view.cols, &weighings[0],
+                                           &weighings[1], &scratch);
+        else
+            unit_for(index)->weigh(&block, x.view.rows, x.view.cols, &weighings[0], &weighings[1]);
         assert_weighed(x.view, vectors[0], asked & 1);
         assert_weighed(fulmen_transpose(x.view), vectors[1], asked & 2);
+        operand_free(&x);
+    }
+}
+
+static void dots_of_integers_are_exact(void **state) {
+    (void)state;
+    uint64_t random = 4;
+    for (int count = 1; count < 100; count++) {
+        operand x = operand_create(count % 2 ? FULMEN_F32 : FULMEN_F64, 2, count, (layout){0},
+                                   BEFORE_GUARD_PAGE);
+        matrix_randomize(&x.view, true, &random);
+        fm_dot expected = {0, 0};
+        for (int j = 0; j < count; j++) {
+            const double term = element(&x.view, 0, j) * element(&x.view, 1, j);
+            expected.sum += term, expected.squares += term * term;
+        }
+        const fm_dot found =
+            unit_for(count)->dot(x.view.data, element_at(&x.view, 1, 0), count, x.view.type);
+        assert_true(found.sum == expected.sum && found.squares == expected.squares);
         operand_free(&x);
     }
 }
@@ -70,6 +94,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_half_is_decoded),
         cmocka_unit_test(sums_of_integers_are_exact),
+        cmocka_unit_test(dots_of_integers_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

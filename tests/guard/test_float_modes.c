@@ -197,7 +197,7 @@ static fulmen_status run_with_fault(const void *context, fm_author *author) {
     const fulmen_status status = run_guarded(f->p, FULMEN_GUARD_OFF, &report);
     memcpy(element_at(&f->p->c.view, f->row, f->col), f->wrong.view.data,
            type_size(f->wrong.view.type));
-    *author = (fm_author){"faulty", f->p->recipe.k};
+    *author = (fm_author){"faulty", f->p->recipe.k, 0};
     return status;
 }
 
@@ -220,7 +220,7 @@ static void a_real_fault_is_still_found(void **state) {
         const fm_call call = call_of(&p);
         enter(float_modes[i / 4]);
         trap(TRAPS);
-        const fulmen_status status = fm_guard(&call, &options, run_with_fault, &f, &report);
+        const fulmen_status status = fm_guard(&call, &options, NULL, run_with_fault, &f, &report);
         leave(NULL);
         assert_int_equal(status, FULMEN_WRONG_RESULT);
         assert_true(report.fault == FULMEN_FAULT_DIVERGED && report.row == f.row &&
@@ -292,7 +292,7 @@ static void a_workers_own_traps_do_not_apply(void **state) {
 
 static fulmen_status raise_underflow(const void *context, fm_author *author) {
     (void)context;
-    *author = (fm_author){"none", 1};
+    *author = (fm_author){"none", 1, 0};
     volatile double least = DBL_MIN;
     least = least / 3;
     return FULMEN_OK;
@@ -309,7 +309,7 @@ static void the_flags_are_those_of_the_caller_and_the_product(void **state) {
     const fm_call call = call_of(&p);
     feclearexcept(FE_ALL_EXCEPT);
     feraiseexcept(FE_DIVBYZERO);
-    assert_int_equal(fm_guard(&call, &options, raise_underflow, NULL, &report),
+    assert_int_equal(fm_guard(&call, &options, NULL, raise_underflow, NULL, &report),
                      FULMEN_WRONG_RESULT);
     assert_int_equal(fetestexcept(FE_ALL_EXCEPT), FE_DIVBYZERO | FE_UNDERFLOW | FE_INEXACT);
     product_free(&p);

@@ -1,6 +1,7 @@
 /* The sizes of error that docs/guard.md promises to see, planted in a correct result. */
 #include "guard/checksums.h"
 #include "guard/guarded.h"
+#include "support/hosts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static fulmen_status run_and_plant(const void *context, fm_author *author) {
     call.epilogue.activation = FULMEN_IDENTITY;
     fm_run_on_cpu(&call, FULMEN_ALGORITHM_CLASSICAL);
     set_element(c, x->row, x->col, element(c, x->row, x->col) + x->error);
-    *author = (fm_author){"planted", call.kernel->tuning->kc};
+    *author = (fm_author){"planted", call.kernel->tuning->kc, 0};
     return FULMEN_OK;
 }
 
@@ -27,7 +28,9 @@ static bool is_seen(const plant *x, fulmen_guard mode) {
     fulmen_guard_report report;
     const fulmen_options options = options_for(mode, &report);
     product_reset(x->p);
-    if (fm_guard(&x->call, &options, run_and_plant, x, &report) == FULMEN_OK) return false;
+    if (fm_guard(&x->call, &options, fm_slot_of(x->call.packed), run_and_plant, x, &report) ==
+        FULMEN_OK)
+        return false;
     assert_int_equal(report.fault, FULMEN_FAULT_DIVERGED);
     assert_true(report.row == x->row && report.col == x->col);
     assert_true(fabs((report.value - report.expected) / x->error - 1) < 0.1);
@@ -87,6 +90,53 @@ static void one_wrong_element(void **state) {
         x.error = sign * fmax(1.5 * allowed, sure);
         assert_true(is_seen(&x, FULMEN_GUARD_FAST));
         fulmen_packed_free(packed);
+        product_free(&p);
+    }
+}
+
+/* B's columns differ in scale by up to 2^40, and the checksums are those of the first call. */
+static void one_wrong_element_in_a_row_against_prepacked_weights(void **state) {
+    (void)state;
+    uint64_t random = 13;
+    for (int index = 0; index < (test_quick() ? 4 : 60); index++) {
+        const fulmen_kernel_info kernel = default_kernel(index % 3 ? FULMEN_F32 : FULMEN_F64);
+        recipe r = plain_recipe(&kernel, 1 + index % 2, random_between(&random, 64, 1500),
+                                random_between(&random, FM_STAGED_SIDE, 600));
+        if (kernel.type == FULMEN_F32 && one_in(&random, 3)) r.b_type = FULMEN_BF16;
+        r.alpha = one_in(&random, 2) ? 1 : -3, r.options.threads = 1 + index % 3;
+        r.beta = index % 4 == 0, r.bias = index % 8 == 0;
+        product p = product_create(r);
+        for (int64_t j = 0; r.beta == 0 && j < r.n; j++) {
+            const fulmen_matrix column = matrix_block(p.b.view, 0, j, r.k, 1);
+            matrix_rescale(&column, ldexp(1, (int)random_between(&random, -20, 20)), 0);
+        }
+        ledger books = {0};
+        install_ledger(&books);
+        plant x = {&p, call_of(&p), 0, 0, 0};
+        fulmen_packed *packed = prepack_for(&x.call, &p);
+        x.call.packed = packed;
+        for (int turn = 0; turn < 4; turn++) {
+            matrix_randomize(&p.a.view, false, &random);
+            x.row = turn % r.m, x.col = turn ? random_between(&random, 0, r.n - 1) : r.n - 1;
+            x.error = 0;
+            assert_false(is_seen(&x, FULMEN_GUARD_FAST));
+            x.error = 3e-3 * norm_of_terms(&p, x.row, x.col);
+            assert_true(is_seen(&x, FULMEN_GUARD_FAST));
+        }
+        /* The check of a right result does not read B, or it would find this NaN. */
+        x.call.product.b.data = memset(must_allocate(2 * p.b.bytes), 0xff, 2 * p.b.bytes);
+        const fm_call expected = x.call;
+        x.call.product.b = packed->panels, x.error = 0;
+        fulmen_guard_report report;
+        const fulmen_options options = options_for(FULMEN_GUARD_FAST, &report);
+        product_reset(&p);
+        assert_int_equal(
+            fm_guard(&expected, &options, fm_slot_of(packed), run_and_plant, &x, &report),
+            FULMEN_OK);
+        free(expected.product.b.data);
+        fulmen_packed_free(packed);
+        assert_int_equal(fulmen_set_allocator(NULL), FULMEN_OK);
+        assert_int_equal(books.bytes, 0);
         product_free(&p);
     }
 }
@@ -151,6 +201,7 @@ static void usual_data_makes_no_suspects(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_wrong_element),
+        cmocka_unit_test(one_wrong_element_in_a_row_against_prepacked_weights),
         cmocka_unit_test(one_block_dropped_from_k_of_a_million),
         cmocka_unit_test(usual_data_makes_no_suspects),
     };

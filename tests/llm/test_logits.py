@@ -119,7 +119,9 @@ def test_a_wrong_rope_would_fail(ours, theirs, model, mistake):
     assert errors(found, expected)[-1] > 4 * LIMIT
 
 
-@pytest.mark.parametrize("name", ["q8_0", "q4_0", "q5_1", "q2_k", "q3_k_m", "q4_k_m", "q5_k_m", "iq4_xs"])
+@pytest.mark.parametrize(
+    "name", ["q8_0", "q4_0", "q5_1", "q2_k", "q3_k_m", "q4_k_m", "q5_k_m", "iq4_xs"]
+)
 def test_quantized_logits_match(ours, theirs, model, tmp_path, name):
     """The judge gets the weights as it decodes them itself, so its own int8 adds no error."""
     shape = {"width": 256, "hidden": 256, "kv_heads": 1, "layers": 1, "tied": name != "q5_k_m"}

@@ -9,7 +9,9 @@ import gguf
 NAME = "blk.0.ffn_up.weight"
 
 
-@pytest.mark.parametrize("kind", [Type.F32, Type.F16, Type.BF16, Type.Q8_0, Type.Q4_0, Type.Q5_1, Type.MXFP4])
+@pytest.mark.parametrize(
+    "kind", [Type.F32, Type.F16, Type.BF16, Type.Q8_0, Type.Q4_0, Type.Q5_1, Type.MXFP4]
+)
 def test_tensors_are_weights(fulmen, rng, tmp_path, kind):
     path = write_model(tmp_path / "model.gguf", vocabulary=None, layers=1, matrix_type=kind)
     theirs = {tensor.name: tensor for tensor in gguf.GGUFReader(path).tensors}

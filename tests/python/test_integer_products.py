@@ -88,8 +88,7 @@ def test_the_guard_names_a_bad_scale(fulmen):
 
 def test_the_trace_names_the_types_and_the_kernel():
     program = (
-        "import numpy as np, fulmen;"
-        "fulmen.matmul(np.ones((50, 40), 'u1'), np.ones((40, 30), 'i1'))"
+        "import numpy as np, fulmen;fulmen.matmul(np.ones((50, 40), 'u1'), np.ones((40, 30), 'i1'))"
     )
     environment = {"PYTHONPATH": python_package(), "FULMEN_VERBOSE": 1}
     line = run(sys.executable, "-c", program, env=environment)

@@ -1,8 +1,9 @@
 """The quantizer gives the bytes of the gguf package, which follows ggml's reference."""
 
-import gguf
 import numpy as np
 import pytest
+
+import gguf
 
 each_type = pytest.mark.parametrize("name", ["Q8_0", "Q4_0"])
 

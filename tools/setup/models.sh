@@ -2,7 +2,7 @@
 # Models for `make test-models` and `make bench-llm`, in .tools/models, and llama.cpp's converter,
 # with the Python that it needs, in .tools/converter.
 
-model_types=(q8_0 q4_0 q4_k_m)
+model_types=(q8_0 q4_0 q4_k_m q3_k_m q2_k iq4_nl iq4_xs mxfp4_moe)
 
 install_converter() {
     local root=.tools/converter
@@ -44,5 +44,5 @@ group_models() {
     has_models shaped-1b "${model_types[@]}" && return
     group_python
     need_llama_oracle
-    need_step install_shaped_models "into .tools/models: 3 GB of random weights in Llama-3.2-1B's shape"
+    need_step install_shaped_models "into .tools/models: 6 GB of random weights in Llama-3.2-1B's shape"
 }

@@ -82,8 +82,8 @@ FM_INLINE void put_vector(char *y, vec scaled, bool reads_y, elem beta, bool is_
  * needed.
  */
 typedef struct row_end {
-    bool is_masked; /* a constant, as is `piece` */
     part lanes;
+    bool is_masked; /* a constant, as is `piece` */
     int piece;      /* or 0; the columns in the vector or piece that is moved back */
     ptrdiff_t back; /* the column in which that starts */
 } row_end;
@@ -142,7 +142,7 @@ FM_INLINE void update_rows(const fm_product *p, char *c, vec *sums, int rows, in
 /* The same for a tile whose last vector in each row may be masked. */
 FM_INLINE void update_tile(const fm_product *p, char *c, vec *sums, int rows, int vectors,
                            bool is_ragged, part last) {
-    update_rows(p, c, sums, rows, vectors, (row_end){is_ragged, last, 0, 0});
+    update_rows(p, c, sums, rows, vectors, (row_end){last, is_ragged, 0, 0});
 }
 
 /* The same for one vector, of which only the first `cols` lanes count if those are fewer. */

@@ -32,18 +32,18 @@ FM_INLINE outer_shape whole_shape(int rows, int vectors, fulmen_type b_type, boo
 }
 
 typedef struct outer_cursor {
+    part last;
     const char *a[3], *b;
     char *b_copy;
     ptrdiff_t a_row, a_row3, a_row5; /* x86 scales an index by 1, 2 or 4 for the other rows */
     ptrdiff_t a_step, b_step, b_panel;
-    part last;
     ptrdiff_t back;
 } outer_cursor;
 
 /* The constants come from the shape each time. Kept in the cursor, they could be lost to the
  * optimizer, which would then leave all of it in memory. */
 FM_INLINE row_end outer_end(const outer_cursor *at, outer_shape s) {
-    return (row_end){s.is_masked, at->last, s.piece, at->back};
+    return (row_end){at->last, s.is_masked, s.piece, at->back};
 }
 
 FM_INLINE vec outer_a(const outer_cursor *at, int i) {

@@ -177,7 +177,7 @@ const fm_vector_unit JOIN(KERNEL, unit) = {
 #endif
 };
 
-#define ROW_FORM(form) .tilings[form][ELEM_TYPE] = &JOIN(KERNEL, rows)[(form)-FM_SHORT_DOTS]
+#define ROW_TILING(form) (&JOIN(KERNEL, rows)[(form)-FM_SHORT_DOTS])
 
 const fm_kernel KERNEL = {
     .name = KERNEL_NAME,
@@ -188,11 +188,11 @@ const fm_kernel KERNEL = {
     .tilings[FM_OUTER][ELEM_TYPE] = &outer_native,
     .tilings[FM_PAIRED][ELEM_TYPE] = &paired,
     .tilings[FM_DOT][ELEM_TYPE] = &dot_native,
-    ROW_FORM(FM_SHORT_DOTS),
-    ROW_FORM(FM_LONG_DOTS),
-    ROW_FORM(FM_NARROW_SUMS),
-    ROW_FORM(FM_WIDE_SUMS),
-    ROW_FORM(FM_BANDED_SUMS),
+    .tilings[FM_SHORT_DOTS][ELEM_TYPE] = ROW_TILING(FM_SHORT_DOTS),
+    .tilings[FM_LONG_DOTS][ELEM_TYPE] = ROW_TILING(FM_LONG_DOTS),
+    .tilings[FM_NARROW_SUMS][ELEM_TYPE] = ROW_TILING(FM_NARROW_SUMS),
+    .tilings[FM_WIDE_SUMS][ELEM_TYPE] = ROW_TILING(FM_WIDE_SUMS),
+    .tilings[FM_BANDED_SUMS][ELEM_TYPE] = ROW_TILING(FM_BANDED_SUMS),
 #if ELEM_BITS == 32 && !defined(CONVERTS_SLOWLY)
     .tilings[FM_OUTER][FULMEN_F16] = &outer_f16,
     .tilings[FM_OUTER][FULMEN_BF16] = &outer_bf16,
