@@ -201,10 +201,10 @@ def race_all(
             )
             ratios.setdefault(call.kind, []).append(ratio)
             rows.append([f"`{call}`", *speeds, f"{ratio:.2f}"])
-    print(f"\nOn {threads} thread{'s' * (threads > 1)}, the ratio to the best rival:\n")
+    print(f"\nOn {threads} thread{'s' * (threads > 1)}:\n")
     if not options.brief:
-        titles = [f"{title}, GFLOP/s" for title in libraries]
-        print(markdown_table(["Call", *titles, "Ratio"], rows), end="\n\n")
+        print("GFLOP/s, and the ratio to the best rival:\n")
+        print(markdown_table(["Call", *libraries, "Ratio"], rows), end="\n\n")
     means = [[kind, f"{geometric_mean(x):.2f}", f"{min(x):.2f}"] for kind, x in ratios.items()]
     print(markdown_table(["Routine", "Geometric mean", "Worst"], means), flush=True)
 

@@ -48,8 +48,8 @@ static fulmen_status write_report(const fulmen_options *options,
 }
 
 /* A GPU would not round A, so the choice is not left to `auto`. */
-static fulmen_status guard_rounded(const fm_call *call, const fulmen_options *options,
-                                   fulmen_guard_report *report) {
+FM_NOINLINE static fulmen_status guard_rounded(const fm_call *call, const fulmen_options *options,
+                                               fulmen_guard_report *report) {
     fulmen_options on_cpu = *options;
     on_cpu.backend = FULMEN_BACKEND_CPU;
     fm_call expected;

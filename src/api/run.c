@@ -8,8 +8,8 @@
 
 #include <stdio.h>
 
-static void print_call(const fm_call *call, const fulmen_options *options, fulmen_status status,
-                       double flops, int64_t nanoseconds) {
+FM_NOINLINE static void print_call(const fm_call *call, const fulmen_options *options,
+                                   fulmen_status status, double flops, int64_t nanoseconds) {
     static const char *const guards[] = {"", "", ", fast guard", ", full guard"};
     char shape[FM_SHAPE_TEXT], plan[FM_PLAN_TEXT];
     const fm_outcome *outcome = call->outcome;

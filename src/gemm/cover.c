@@ -34,8 +34,7 @@ void fm_cover(const fm_tiling *t, const fm_product *p) {
         t->row(p);
         return;
     }
-    /* With two vectors a row, shallow tiles gain only on a C that is too large to come here. */
-    if (fm_is_shallow(t, p) && t->nr >> t->width_shift > 2) {
+    if (fm_is_shallow(t, p)) {
         fm_cover_shallow(t, p, p->m * p->n * fm_size_of(p->c.type) > 2 * (int64_t)SURELY_IN_L1);
         return;
     }

@@ -87,7 +87,7 @@ static void set_up(fm_job *job, const fm_call *call) {
     }
     job->slab.product.n -= method.tail;
     job->layout = fm_lay_out_workspace(&job->plan, &job->slab.product);
-    job->shared = NULL, job->profiler = call->profiler;
+    job->shared = NULL, job->stealable = NULL, job->profiler = call->profiler;
 }
 
 /* One thread, and blocks of one outer tile, as deep as fits on the stack. */
@@ -132,8 +132,11 @@ static void plan_and_run(const fm_call *call) {
     job.chunk_c = body->m * fm_rows_layout(body->c.type, body->n + plan->summation.method.tail).row;
     const int64_t own_bytes = fm_align(team.threads * job.layout.bytes, FM_CACHE_LINE);
     const int64_t common_bytes = chunks > 1 ? chunks * job.chunk_c : fm_shared_bytes(plan);
-    char *memory = job.workspaces =
-        own_bytes || common_bytes ? fm_take_workspace(own_bytes + common_bytes) : NULL;
+    const int64_t ranges_at = fm_align(own_bytes + common_bytes, FM_CACHE_LINE);
+    const int64_t bytes =
+        ranges_at + (plan->split.steals ? team.threads * (int64_t)sizeof(fm_task_range) : 0);
+    char *memory = job.workspaces = bytes ? fm_take_workspace(bytes) : NULL;
+    if (memory && plan->split.steals) job.stealable = (fm_task_range *)(memory + ranges_at);
     if (meter) fm_add_span(meter, FULMEN_PART_PLAN, start, 0, 0);
     fm_idle(meter);
 

@@ -119,6 +119,10 @@ static void run_task(const fm_job *job, fm_worker *w, int64_t index) {
     }
 }
 
+static bool steals(const fm_job *job) {
+    return job->stealable && job->tasks > job->ranges;
+}
+
 static void run_range(const void *argument, int64_t range, int thread) {
     const fm_job *job = argument;
     const fm_blocking *b = &job->plan.blocking;
@@ -131,7 +135,7 @@ static void run_range(const void *argument, int64_t range, int thread) {
                    .meter = fm_meter_of(job->profiler, thread)};
     if (b->fetches_a || b->fetches_b || b->fetches_c) w.ahead = memset(&ahead, 0, sizeof ahead);
     fm_resume(w.meter);
-    if (job->stealable) {
+    if (steals(job)) {
         for (int64_t task = 0; (task = fm_next_task(job->stealable, job->ranges, (int)range)) >= 0;)
             run_task(job, &w, task);
     } else {
@@ -142,27 +146,17 @@ static void run_range(const void *argument, int64_t range, int thread) {
     fm_idle(w.meter);
 }
 
-FM_NOINLINE static void run_stealing(fm_job *job, const fm_team *team) {
-    fm_task_range ranges[FULMEN_MAX_THREADS];
-    for (int i = 0; i < job->ranges; i++) {
-        const fm_range own = even_range(job->tasks, 1, job->ranges, i);
-        atomic_init(&ranges[i], fm_pack_range(own.first, own.first + own.count));
-    }
-    job->stealable = ranges;
-    fm_parallel_for(team, job->ranges, run_range, job);
-    job->stealable = NULL;
-}
-
 void fm_run_job(fm_job *job, const fm_team *team) {
     const fm_split *s = &job->plan.split;
     job->tasks = s->row_tasks * s->col_tasks * s->row_parts * s->col_parts *
                  job->plan.summation.k_chunks * s->batch_parts;
     job->ranges = (int)fm_min(team->threads, job->tasks);
-    job->stealable = NULL;
+    for (int i = 0; steals(job) && i < job->ranges; i++) {
+        const fm_range own = even_range(job->tasks, 1, job->ranges, i);
+        atomic_init(&job->stealable[i], fm_pack_range(own.first, own.first + own.count));
+    }
     if (job->ranges == 1)
         run_range(job, 0, 0);
-    else if (s->steals && job->tasks > job->ranges)
-        run_stealing(job, team);
     else
         fm_parallel_for(team, job->ranges, run_range, job);
 }

@@ -16,10 +16,10 @@ typedef struct fm_job {
     char *workspaces; /* of the threads, layout.bytes apart */
     const fm_shared *shared;
     fulmen_profiler *profiler;
+    fm_task_range *stealable; /* room for a range a thread, or NULL if none may steal */
     /* fm_run_job sets these. The tasks are cut into ranges, one a thread. */
     int64_t tasks;
     int ranges;
-    fm_task_range *stealable; /* NULL if each range is run from end to end by one thread */
 } fm_job;
 
 void fm_run_job(fm_job *job, const fm_team *team);

@@ -44,12 +44,13 @@ static fm_access access_to_a(const setting *s) {
         return rows_at % FM_CACHE_LINE == 0 || p->n < 32 ? FM_IN_PLACE : FM_PACKED;
     }
     if (fm_has_dense_rows(&p->a, p->k) || p->a.col == 0 || s->form == FM_PAIRED ||
-        fm_is_shallow(fm_main_tiling(s->kernel), p))
+        p->k <= FM_MAX_SHALLOW_STEPS)
         return FM_IN_PLACE;
     /* A tile uses a third of each line of a transposed A; the next tiles must find the rest. */
-    const bool stays = fm_has_dense_cols(&p->a, p->m) &&
-                       !fm_is_crowded(p->a.col, p->m * p->a.row, s->depth, L1_WAYS) &&
-                       bytes_of(&p->a, p->m, s->depth) <= s->l2 / 4;
+    const bool is_near = bytes_of(&p->a, p->m, s->depth) <= s->l2 / 4;
+    const bool is_followed = p->k <= s->tuning->followed_rows && p->n <= 2 * s->nr;
+    const bool stays = fm_has_dense_cols(&p->a, p->m) && (is_near || is_followed) &&
+                       !fm_is_crowded(p->a.col, p->m * p->a.row, s->depth, L1_WAYS);
     return stays && p->n <= (s->depth > 128 ? 128 : 256) ? FM_IN_PLACE : FM_PACKED;
 }
 
@@ -64,13 +65,14 @@ static bool repays_packing_b(const setting *s) {
     const fm_product *p = s->p;
     const int64_t size = fm_size_of(p->b.type), few = s->tuning->few_rows;
     if (!may_convert_in_tiles(s)) return true;
-    if (p->b.panel || p->m <= 2 * s->mr || fm_is_shallow(fm_main_tiling(s->kernel), p))
-        return false;
+    if (p->b.panel || p->m <= 2 * s->mr || p->k <= FM_MAX_SHALLOW_STEPS) return false;
     if (fm_is_crowded(p->b.row, (p->n <= few ? p->n : s->nr) * size, s->depth, L1_WAYS))
         return true;
     const bool straddles =
         ((uintptr_t)p->b.data | (uintptr_t)p->b.row) % (s->kernel->unit->lanes * size);
-    if (straddles && p->n >= s->nr && s->depth > s->tuning->followed_rows) return true;
+    const bool is_in_order = p->m <= few && p->n <= few; /* each tile reads most of a row of B */
+    if (straddles && !is_in_order && p->n >= s->nr && s->depth > s->tuning->followed_rows)
+        return true;
     const bool is_near = bytes_of(&p->b, s->depth, p->n) <= s->l2 / 8;
     return p->m > (is_near ? 4 : 1) * few;
 }
@@ -87,12 +89,16 @@ static fm_access access_to_b(const setting *s) {
 
 /* A panel takes a few lines from each row of B, and the hardware does not fetch from one page to
  * the next. Loads that straddle two lines also wait for their misses one at a time. So tiles fetch
- * some rows down, or the next panel if this one is shallow, by the ends of their vectors. */
+ * some rows down, by the ends of their vectors. They fetch to the right instead if the panel is
+ * shallow, or if those rows would push each other out of L1. */
 static ptrdiff_t distance_ahead(const setting *s) {
-    const ptrdiff_t panel = s->nr * fm_size_of(s->p->b.type);
+    const fm_product *p = s->p;
+    const ptrdiff_t size = fm_size_of(p->b.type), panel = s->nr * size;
     const int64_t rows = (panel > FM_CACHE_LINE ? 1 : 2) * (int64_t)s->tuning->prefetched_rows;
-    const bool is_followed = s->kc <= s->tuning->followed_rows;
-    return (is_followed ? fm_max(panel, 256) : rows * s->p->b.row) + FM_CACHE_LINE - 1;
+    if (s->kc <= s->tuning->followed_rows) return fm_max(panel, 256) + FM_CACHE_LINE - 1;
+    const bool share_sets = rows > L1_WAYS && p->b.row % (FM_L1_WAY / 4) == 0;
+    const bool goes_right = share_sets && p->n * size > FM_L1_WAY / 2 && p->m <= 4 * s->mr;
+    return (goes_right ? 2 * panel : rows * p->b.row) + FM_CACHE_LINE - 1;
 }
 
 /* The widest panel that one tile covers from top to bottom, or 0 for nr. */
@@ -115,13 +121,16 @@ static void choose_prefetching(const setting *s, fm_blocking *b) {
     const double a_bytes = bytes_of(&p->a, p->m, p->k) * items;
     const double b_bytes = bytes_of(&p->b, p->k, p->n) / (double)s->col_parts;
     const double c_bytes = bytes_of(&p->c, p->m, p->n) / (double)s->col_parts;
-    if (p->k <= tuning->short_k || a_bytes + b_bytes + c_bytes <= 3 * s->l2) return;
+    /* Operands that are this narrow are read in order, which the hardware follows from L3. */
+    const bool is_narrow = p->n <= tuning->few_rows && fm_min(p->m, p->k) <= tuning->few_rows;
+    const double near = is_narrow ? s->l3 : 3 * s->l2;
+    if (p->k <= tuning->short_k || a_bytes + b_bytes + c_bytes <= near) return;
     b->fetches_a = a_bytes > s->l2 / 2;
     b->fetches_b = b_bytes > s->l2 / 2 && !fm_is_quantized(p->b.type);
     b->fetches_c = c_bytes > s->l2 / 4 && s->form != FM_DOT;
-    /* The hardware follows long rows of A. A block of B that many rows will use is cheap to wait
-     * for, and would crowd L2 if it came early. */
-    if (bytes_of(&p->c, s->kc, 1) >= 2048 && p->n > 128)
+    /* The hardware follows long rows of A, even from memory. A block of B that many rows will use
+     * is cheap to wait for, and would crowd L2 if it came early. */
+    if (bytes_of(&p->c, s->kc, 1) >= 2048 && (p->n > 128 || (p->n <= 32 && a_bytes > 2 * s->l3)))
         b->fetches_a &= has_l1_of(s, tuning->l1_for_long_rows);
     if (b->b != FM_IN_PLACE && p->m > 4 * (int64_t)tuning->few_rows)
         b->fetches_b &= has_l1_of(s, tuning->l1_for_reused_b);

@@ -32,7 +32,7 @@ FM_INLINE candidate outer_candidate(const fm_kernel *kernel, const fm_product *p
     const bool has_unit_stride = fm_has_dense_rows(&p->a, p->k) || fm_has_dense_cols(&p->a, p->m);
     if (!rest || 2 * rest > lanes || rest == p->n || p->n > 32 * lanes || form != FM_OUTER ||
         half || p->k < lanes || (p->m | p->k) >= LONGEST_TAIL || p->m * p->k <= FM_FEW_STEPS ||
-        p->m * p->k > 4 * FM_NEAR_ELEMENTS || p->a.type != p->c.type || !has_unit_stride)
+        p->m * p->k > 4 * (int64_t)FM_NEAR_ELEMENTS || p->a.type != p->c.type || !has_unit_stride)
         return whole;
     const fm_tile_form of_tail = fm_tail_form(p);
     if (of_tail == FM_DOT && fm_is_tiny(p->m, p->n, p->k)) return whole;

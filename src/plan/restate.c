@@ -13,7 +13,8 @@ bool fm_is_mirrored(const fm_kernel *kernel, const fm_product *p) {
     const int64_t vectors = fm_vectors_in(kernel, p->n);
     return (p->k >= LEAST_MIRRORED_K && vectors >= LEAST_MIRRORED_VECTORS) ||
            (p->k >= 16 * (int64_t)LEAST_MIRRORED_K && p->n >= 8) ||
-           fm_choose_method(kernel, p, FM_BOTH_HALVES).tail; /* which sums in another order */
+           /* A tail sums in another order, and a call that is reversed may get one. */
+           fm_may_run_backwards(p) || fm_choose_method(kernel, p, FM_BOTH_HALVES).tail;
 }
 
 void fm_keep_triangle(fm_call *call) {
@@ -36,27 +37,24 @@ static int64_t gain_of_reversing(side s) {
 }
 
 static void reverse(side s, int64_t length) {
-    if (!s.x->data) return;
     s.x->data += (length - 1) * *s.stride;
     *s.stride = -*s.stride;
 }
 
-/* Returns whether it did. */
-static bool reverse_if_better(int64_t length, side first, side second) {
-    if (length < 2 || gain_of_reversing(first) + gain_of_reversing(second) <= 0) return false;
-    reverse(first, length), reverse(second, length);
-    return true;
+static void reverse_if_better(int64_t length, side first, side second) {
+    if (length > 1 && gain_of_reversing(first) + gain_of_reversing(second) > 0)
+        reverse(first, length), reverse(second, length);
 }
 
 void fm_run_forwards(fm_call *call) {
     fm_product *p = &call->product;
-    fm_operand *a = &p->a, *b = &p->b, *c = &p->c, *bias = &call->epilogue.bias;
+    fm_operand *a = &p->a, *b = &p->b, *c = &p->c;
     if (b->panel || fm_is_quantized(b->type) || call->is_gemv || !fm_takes_strides(call->kernel))
         return;
-    (void)reverse_if_better(p->k, (side){a, &a->col, p->m}, (side){b, &b->row, p->n});
+    reverse_if_better(p->k, (side){a, &a->col, p->m}, (side){b, &b->row, p->n});
     if (call->half) return;
     /* C is copied twice if tiles cannot use it where it lies. */
-    (void)reverse_if_better(p->m, (side){a, &a->row, p->k}, (side){c, &c->row, 2 * p->n});
-    if (reverse_if_better(p->n, (side){b, &b->col, p->k}, (side){c, &c->col, 2 * p->m}))
-        reverse((side){bias, &bias->col, 1}, p->n);
+    reverse_if_better(p->m, (side){a, &a->row, p->k}, (side){c, &c->row, 2 * p->n});
+    if (call->epilogue.bias.data) return; /* which can only be read forwards */
+    reverse_if_better(p->n, (side){b, &b->col, p->k}, (side){c, &c->col, 2 * p->m});
 }

@@ -36,7 +36,7 @@ static fm_slab slab_for_a(const fm_product *p, const fm_plan *plan, double l3) {
         const int64_t along = fm_ceil_div(p->k, blocks * kc);
         const int64_t depth = fm_min(fm_round_up(fm_ceil_div(p->k, along), kc), p->k);
         int64_t rows = (int64_t)(l3 / bytes_per_row(p, plan, depth));
-        rows = fm_max(fm_min(rows, most_packed_rows(plan, depth)), 0);
+        rows = fm_max(fm_min(rows, most_packed_rows(plan, depth)), 1);
         if (rows < fm_min(p->m, plan->blocking.mc) && best.m) return best;
         const int64_t down = fm_ceil_div(p->m, fm_max(rows, plan->blocking.mc));
         const double cost = weight_of_b * (double)down * fm_bytes_in(p->b.type, p->k, 1) +

@@ -114,9 +114,11 @@ void fm_choose_tasks(const fm_product *p, fm_plan *plan) {
     const double block_cycles =
         (double)rows * (double)cols * (double)kc / (2 * plan->kernel->unit->lanes);
     if (col_blocks < TASKS_PER_PART / 2 && !b->by_panels && b->b != FM_IN_PLACE &&
-        rows < 4 * TALL_TASK && block_cycles > 2 * STEALING_CYCLES && !fm_has_slabs(plan, p))
+        rows < 4 * (int64_t)TALL_TASK && block_cycles > 2 * STEALING_CYCLES &&
+        !fm_has_slabs(plan, p))
         plan->slab.k = fm_min(plan->slab.k, kc);
     const bool packs_once = b->b == FM_IN_PLACE || b->b == FM_SHARED || plan->slab.k <= kc;
     const int64_t least_rows = packs_once ? b->mc : fm_max(b->mc, TALL_TASK);
-    s->row_tasks = fm_clamp(rows / least_rows, 1, fm_ceil_div(2 * TASKS_PER_PART, s->col_tasks));
+    s->row_tasks =
+        fm_clamp(rows / least_rows, 1, fm_ceil_div(2 * (int64_t)TASKS_PER_PART, s->col_tasks));
 }

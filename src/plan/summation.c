@@ -10,7 +10,8 @@ enum {
 /* Few rows stream a plain B, whose rows may crowd into few cache sets. From memory it comes twice
  * as fast in a few long rows at a time, which is worth passing over a small C more often. */
 static int64_t depth_for_few_rows(const fm_tuning *tuning, const fm_product *p) {
-    const bool is_far = (double)p->k * (double)p->n > 2 * FM_FAR_ELEMENTS;
+    const bool is_far =
+        (double)p->k * (double)p->n > (p->m <= FM_MAX_WIDE_ROWS ? 1 : 2) * FM_FAR_ELEMENTS;
     if (p->b.type != p->c.type || !is_far || p->n < 512 || p->m > FM_ONE_PASS_ROWS + 6)
         return tuning->streamed_kc;
     return p->m <= FM_ONE_PASS_ROWS ? tuning->followed_rows / 2 : tuning->followed_rows;
@@ -24,6 +25,9 @@ static int64_t deepest_block(const fm_kernel *kernel, fm_tile_form form, const f
         const bool copies_a = fm_runs_along_k(form) || p->a.type != p->c.type;
         return copies_a ? FM_DOTTED_BYTES / fm_size_of(p->c.type) : p->k;
     }
+    /* Few rows of A stay in L2 at a depth at which B's columns come from memory in long runs. */
+    if (form == FM_DOT && p->m <= 16 && fm_has_dense_cols(&p->b, p->k))
+        return fm_max((p->m <= 4 ? 16 : 4) * kc, 16 * FM_KIB / fm_size_of(p->c.type));
     if (form != FM_OUTER) return 4 * kc;
     if (p->m > 1 && p->m <= tuning->few_rows && p->n > nr && fm_has_dense_rows(&p->b, p->n))
         return depth_for_few_rows(tuning, p);

@@ -77,7 +77,8 @@ FM_INLINE int64_t fm_ticks(const fm_kernel *kernel, fm_tile_form form, const fm_
                                : fm_outer_ticks(kernel, form, m, p->n, p->k);
     const bool is_a_scattered =
         !fm_has_dense_rows(&p->a, p->k) && !fm_is_row_form(form) &&
-        (p->m * p->k > FM_NEAR_ELEMENTS / 2 || !fm_has_dense_cols(&p->a, p->m));
+        ((p->m * p->k > FM_NEAR_ELEMENTS / 2 && p->k > kernel->tuning->followed_rows) ||
+         !fm_has_dense_cols(&p->a, p->m));
     if (is_a_scattered || !fm_reads_a(kernel, form, p))
         ticks += fm_copy_ticks(kernel, &p->a, p->m, p->k);
     if (!fm_reads_b(kernel, form, p)) ticks += fm_packing_ticks(kernel, form, p);

@@ -60,7 +60,7 @@ static void the_rounding_mode_changes_no_byte(void **state) {
         assert_int_equal(fesetround(FE_TONEAREST), 0);
         assert_int_equal(status, FULMEN_OK);
         assert_memory_equal(blocks, again, BYTES);
-        if (!i) assert_int_equal(blocks[18 * 64], 7); /* nothing follows the last block */
+        if (!i) assert_int_equal(blocks[(size_t)18 * 64], 7); /* nothing follows the last block */
     }
 }
 

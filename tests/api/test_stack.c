@@ -51,7 +51,7 @@ static bool multiply(const void *argument) {
 static fulmen_matrix quantized_matrix(fulmen_type type, int64_t k, int64_t n) {
     const fm_block_info *info = fm_block_info_of(type);
     const size_t bytes = (size_t)(k / info->elements * n * info->bytes);
-    return (fulmen_matrix){memset(must_allocate(bytes), 0x11, bytes), type, k, n, 1, k};
+    return (fulmen_matrix){memset(must_allocate(bytes), 0x13, bytes), type, k, n, 1, k};
 }
 
 static const fulmen_type plain_types[] = {FULMEN_F32, FULMEN_F32, FULMEN_F16, FULMEN_BF16};

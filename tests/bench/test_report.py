@@ -3,8 +3,9 @@
 import sys
 
 import pytest
-from commands import ROOT, run
+from commands import BUILD, ROOT, run
 
+ON_BUILD = {"FULMEN_TEST_BUILD": BUILD}
 END = "<!-- bench:end -->"
 PAGE = (
     f"Before × \\1.\n<!-- bench: say.py 'a \\1' -->\nstale\n{END}\n"
@@ -56,7 +57,9 @@ def test_bad_marks_are_refused_before_any_command(report, page):
 
 
 def test_the_error_of_strassen_grows_with_the_spread_of_scales():
-    lines = run(sys.executable, ROOT / "bench/strassen_error.py", "--sides", 1100).splitlines()
+    lines = run(
+        sys.executable, ROOT / "bench/strassen_error.py", "--sides", 1100, env=ON_BUILD
+    ).splitlines()
     assert len(lines) == 4
     for line in lines[2:]:
         errors = [float(cell.replace(",", "")) for cell in line.split("|")[2:-1]]
@@ -67,5 +70,5 @@ def test_the_error_of_strassen_grows_with_the_spread_of_scales():
 
 def test_a_variant_is_held_against_the_plain_call():
     script = [sys.executable, ROOT / "bench/variants.py", "--rounds", 1]
-    assert "| `8x8x8 --profiled` | " in run(*script, "8x8x8 --profiled")
-    assert "is the plain call" in run(*script, "8x8x8", status=1)
+    assert "| `8x8x8 --profiled` | " in run(*script, "8x8x8 --profiled", env=ON_BUILD)
+    assert "is the plain call" in run(*script, "8x8x8", env=ON_BUILD, status=1)

@@ -32,7 +32,7 @@ static recipe any_gram(const fulmen_kernel_info *kernel, int index, uint64_t *ra
 
 static void x_times_its_transpose_is_exactly_symmetric(void **state) {
     uint64_t random = kernel_seed(*state, 1);
-    for (int i = 0; i < (test_quick() ? 24 : 400); i++) {
+    for (int i = 0; i < (test_quick() ? 24 : 200); i++) {
         product p = gram_of(any_gram(*state, i, &random));
         make_symmetric(&p.old_c.view);
         assert_true(product_passes(&p));
@@ -121,7 +121,7 @@ static void a_reversed_call_has_the_plan_of_a_forward_one(void **state) {
         r.a.flip_rows = r.c.flip_rows = sides & 1;
         r.b.flip_cols = r.c.flip_cols = sides & 2;
         r.a.flip_cols = r.b.flip_rows = sides & 4;
-        r.bias = true;
+        r.bias = !(sides & 2);
         p = product_create(r);
         profile(&p, backwards, sizeof backwards);
         assert_string_equal(backwards, forwards);

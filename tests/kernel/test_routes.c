@@ -128,6 +128,7 @@ static void each_kind_of_product_takes_its_route_and_tile(void **state) {
         forms[e->form] = kinds[e->kind] = true;
         /* A tail does not pay where a vector is so short that few of its lanes can idle. */
         if (strstr(e->words, "apart") && lanes * fm_size_of(kernel->unit->type) == 16) continue;
+        if (e->kind == SHALLOW && !fm_main_tiling(kernel)->shallow_steps) continue;
         if (!e->has_bf16_b || kernel->tilings[e->form][FULMEN_BF16]) check(*state, e);
     }
     for (int form = 0; form < FM_FORMS; form++)
@@ -154,6 +155,30 @@ static void check_tile(const fulmen_kernel_info *info, fm_tile_form form, const 
     product_free(&p);
 }
 
+/* The main tile has a body for a strip of few steps, which these three pairs of scalars select. */
+static void a_strip_has_the_bits_of_its_tiles(void **state) {
+    const fm_kernel *kernel = fm_find_kernel(((const fulmen_kernel_info *)*state)->name);
+    const fm_tiling *t = fm_main_tiling(kernel);
+    if (!t->runs_strips) skip();
+    for (int i = 0; i < 3 * 70; i++) {
+        recipe r = plain_recipe(*state, t->mr, 3 * (int64_t)t->nr, 1 + i / 3);
+        r.alpha = i % 3 == 2 ? -1 : 1, r.beta = i % 3 > 0, r.place = BEFORE_GUARD_PAGE;
+        product p = product_create(r);
+        const fm_product x = call_of(&p).product;
+        product_reset(&p);
+        for (int j = 0; j < r.n; j += t->nr)
+            t->full[t->mr - 1](&x, x.a.data, fm_element(&x.b, 0, j), fm_element(&x.c, 0, j), t->nr,
+                               NULL);
+        assert_true(product_matches(&p));
+        operand by_tiles = matrix_clone(&p.c.view);
+        product_reset(&p);
+        t->full[t->mr - 1](&x, x.a.data, x.b.data, x.c.data, (int)r.n, NULL);
+        assert_true(matrix_same_bits(&p.c.view, &by_tiles.view));
+        operand_free(&by_tiles);
+        product_free(&p);
+    }
+}
+
 /* The planner would never choose some of these tiles for a product of just their size. */
 static void every_tile_of_every_tiling(void **state) {
     const fm_kernel *kernel = fm_find_kernel(((const fulmen_kernel_info *)*state)->name);
@@ -173,6 +198,7 @@ static void every_tile_of_every_tiling(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_product_takes_its_route_and_tile),
+        cmocka_unit_test(a_strip_has_the_bits_of_its_tiles),
         cmocka_unit_test(every_tile_of_every_tiling),
     };
     return run_on_each_kernel(tests, COUNT(tests), REGISTERED);

@@ -7,7 +7,7 @@
 enum {
     HELD_VECTORS = 8,          /* sums in registers */
     STREAMED_ROWS = 6,         /* of B, read side by side */
-    STREAMED_BYTES = 12 << 10, /* of sums on the stack; a longer row is cut in pieces */
+    STREAMED_BYTES = 16 << 10, /* of sums on the stack; a longer row is cut in pieces */
     SURELY_CACHED = 24 << 10,  /* bytes of B */
     LINE_VECTORS = FM_CACHE_LINE / VECTOR
 };

@@ -1,18 +1,14 @@
 /* Outer tiles for so few steps that a panel of B fits in the registers. Rows of A and C then pass
- * through one at a time, at the speed of the stores, and no tile has to start or finish. */
+ * through one at a time, at the speed of the stores, and no tile has to start or finish. They
+ * are for tiles of four vectors; with two, the main tile is faster. */
 #ifndef FM_KERNEL_BODY_SHALLOW_H
 #define FM_KERNEL_BODY_SHALLOW_H
 
 #include "kernel/body/outer.h"
 #include "kernel/body/repeat.h"
 
-#if TILE_VECTORS == 4
 #define SHALLOW_STEPS 6
 enum { SHALLOW_COLS = LANES + 1 };
-#else
-#define SHALLOW_STEPS 4
-enum { SHALLOW_COLS = NR };
-#endif
 
 typedef struct factors {
     const elem *alpha, *beta;
@@ -71,9 +67,6 @@ FM_INLINE void shallow_of_width(const fm_product *p, const fm_shallow_place *at,
     factors by = {alpha != 1 ? &alpha : NULL, beta != 0 ? &beta : NULL};
     FM_OPAQUE(by.alpha);
     FM_OPAQUE(by.beta);
-#if TILE_VECTORS == 2
-    shallow_tile(p, *at, by, rows, cols, steps, 2, false);
-#else
     if (VECTOR < 64 && cols == NR) /* only AVX-512's masks cost nothing */
         shallow_tile(p, *at, by, rows, NR, steps, 4, false);
     else if (cols > 3 * LANES)
@@ -82,7 +75,6 @@ FM_INLINE void shallow_of_width(const fm_product *p, const fm_shallow_place *at,
         shallow_tile(p, *at, by, rows, cols, steps, 3, true);
     else
         shallow_tile(p, *at, by, rows, cols, steps, 2, true);
-#endif
 }
 
 #define LIST_SHALLOW(steps, unused) tile_shallow_##steps,

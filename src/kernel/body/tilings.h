@@ -48,11 +48,11 @@ static const fm_tiling NAME(outer) = {
     .wide_panels = {WIDE_PANELS(1), WIDE_PANELS(2), WIDE_PANELS(3)},
 #endif
     .packing = NAME(tile_packing),
-#if IS_NATIVE
+#if IS_NATIVE && TILE_VECTORS == 4
     .shallow = {FOR_ROWS(SHALLOW_STEPS, LIST_SHALLOW, 0)},
     .shallow_steps = SHALLOW_STEPS,
     .shallow_cols = SHALLOW_COLS,
-#else
+#elif !IS_NATIVE
     .row = NAME(stream),
     .row_cols = NR + 1,
 #endif

@@ -17,7 +17,7 @@ FM_INLINE fulmen_status tiny_tile(const char *a, const char *b, char *c, fm_stri
                     .c.row = fm_second(of_b_and_c),
                     .alpha = 1};
     /* Where the tile takes every vector register, beta must wait in memory. */
-    const bool is_full = TILE_SUMS <= 12 && s.rows * s.vectors > 10;
+    const bool is_full = s.rows * s.vectors > (TILE_SUMS <= 12 ? 10 : 22);
     volatile double waiting;
     if (is_full) waiting = beta;
     do {

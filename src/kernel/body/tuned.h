@@ -13,8 +13,12 @@
 #include "kernel/body/finish.h"
 #include "kernel/body/outer.h"
 #include "kernel/body/repeat.h"
-#include "kernel/body/shallow.h"
+#include "kernel/body/short_strip.h"
 #include "kernel/body/stream.h"
+
+#if TILE_VECTORS == 4
+#include "kernel/body/shallow.h"
+#endif
 
 #define TINY_TILES JOIN(KERNEL, tiny)
 #include "kernel/body/tiny_tiles.h"
@@ -49,9 +53,13 @@
 #define DEFINE_WHOLE(rows, kind)                                                                   \
     DEFINE_TILE(TILE(rows, strided), true, outer_strip, WHOLE(rows, TILE_VECTORS))                 \
     static void TILE(rows, kind)(TILE_PARAMETERS) {                                                \
-        const bool is_lean =                                                                       \
-            (rows) == TILE_ROWS && B_TYPE == ELEM_TYPE && suits_lean(p, prefetch);                 \
-        (is_lean ? LEAN_TILE : TILE(rows, strided))(p, a, b, c, cols, prefetch);                   \
+        const bool is_main = (rows) == TILE_ROWS && B_TYPE == ELEM_TYPE;                           \
+        if (is_main && suits_lean(p, prefetch))                                                    \
+            LEAN_TILE(p, a, b, c, cols, prefetch);                                                 \
+        else if (is_main && TILE_VECTORS == 2 && cols > NR && suits_short_strip(p, prefetch))      \
+            tile_short_strip(p, a, b, c, cols);                                                    \
+        else                                                                                       \
+            TILE(rows, strided)(p, a, b, c, cols, prefetch);                                       \
     }
 #else
 #define DEFINE_WHOLE(rows, kind)                                                                   \

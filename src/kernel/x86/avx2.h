@@ -35,6 +35,7 @@ static const fm_tuning avx2_tuning = {
     FM_USUAL_LIMITS,
     .l1_for_long_rows = INT64_MAX, /* it reads slowly enough for the hardware to keep up */
     .l1_for_reused_b = 48 << 10,
+    .l1_for_dots = INT64_MAX,
 };
 
 FM_INLINE vec vec_splat(elem x) {
