@@ -13,8 +13,9 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A level pays where the sides are at least so long. Measured on Zen 3. */
-enum { LEAST_SIDE = 800 };
+/* A level pays where the sides are at least so long. The first must also repay the search for large
+ * values. Measured on Zen 3. */
+enum { LEAST_SIDE = 1000, LEAST_FIRST_SIDE = 1200 };
 
 /* Temporaries up to this size are kept for the next call, since fresh pages are slow to get. */
 #define MOST_KEPT_BYTES (64 * FM_MIB)
@@ -283,6 +284,7 @@ int fm_strassen_levels(const fm_call *call) {
     const int64_t most = 1 << 20, m = fm_min(p->m, most), n = fm_min(p->n, most);
     const int64_t k = fm_min(p->k, 2 * m * n / (m + n));
     int64_t side = 3 * m * n * k / (m * k + k * n + m * n);
+    if (side < LEAST_FIRST_SIDE) return 0;
     int levels = 0;
     for (; side >= LEAST_SIDE && levels < FM_MOST_STRASSEN_LEVELS; side /= 2)
         levels++;

@@ -36,6 +36,8 @@ typedef struct fm_tuning {
     /* A block of A stays in L2 while B streams by, and not the other way round. The tiles do their
      * own prefetching. */
     bool holds_a;
+    /* Or 0. The size of a block of B that the tiles read from L3 about as fast as from L2. */
+    int64_t l3_block_bytes;
     int few_rows;        /* up to here, B is read once and not kept in L2 */
     int converted_rows;  /* up to here, converting B in every tile beats one copy of it */
     int short_k;         /* a tile this shallow has no time to prefetch */

@@ -16,7 +16,7 @@ typedef struct setting {
     fm_tile_form form;
     int64_t kc, depth; /* the latter is at most k */
     int64_t mr, nr;
-    int64_t col_parts;
+    int64_t all_rows, col_parts;
     bool steals; /* idle threads take whole blocks, so there should be several */
     double l2, l3;
 } setting;
@@ -146,6 +146,21 @@ static void hold_b(const setting *s, fm_blocking *b) {
     if (b->a == FM_PACKED && !fm_has_dense_rows(&p->a, p->k)) b->mc = 48;
 }
 
+/* A large A comes from far away, once for each block of B. A block that is too wide for L2 then
+ * saves more than it costs, if every thread's stays in L3. */
+static void hold_b_in_l3(const setting *s, const fm_plan *plan, fm_blocking *b) {
+    const fm_product *p = s->p;
+    const double block = (double)s->tuning->l3_block_bytes, threads = plan->split.threads;
+    const int64_t most = (int64_t)(block / bytes_of(&p->c, s->kc, 1));
+    const int64_t n = fm_ceil_div(p->n, s->col_parts);
+    if (most <= b->nc || n <= 4 * b->nc || b->b == FM_IN_PLACE || b->buffers_c || s->call->half ||
+        threads >= FM_MANY_THREADS || threads * block > s->l3 ||
+        bytes_of(&p->c, s->all_rows, s->depth) <= s->l3 / 3)
+        return;
+    b->nc = fm_ceil_div(n, fm_ceil_div(n, most));
+    b->b = FM_PACKED, b->fetches_a = b->fetches_b = false;
+}
+
 /* Few rows read B once, a panel at a time. Prefetching the whole of the next panel pays only where
  * it comes from memory, and several tiles share that work. */
 static void stream_b(const setting *s, fm_blocking *b) {
@@ -224,6 +239,7 @@ static void choose_blocks(const fm_call *call, const fm_product *whole, fm_plan 
                        fm_min(part.k, kc),
                        plan->mr,
                        plan->nr,
+                       whole->m,
                        plan->split.col_parts,
                        plan->split.steals,
                        (double)fm_l2_bytes(call->cpu),
@@ -236,6 +252,7 @@ static void choose_blocks(const fm_call *call, const fm_product *whole, fm_plan 
         b->a = access_to_a(&s), b->b = access_to_b(&s);
         choose_prefetching(&s, b);
         hold_b(&s, b);
+        hold_b_in_l3(&s, plan, b);
         const bool has_few_rows = part.m <= tuning->few_rows && !call->mc && !call->half;
         if (has_few_rows && part.n > (part.m > s.mr ? tuning->few_rows : s.nr)) stream_b(&s, b);
         if (b->b == FM_PACKED_ON_USE && !b->b_ahead) b->b_ahead = distance_ahead(&s);

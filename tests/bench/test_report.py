@@ -58,7 +58,7 @@ def test_bad_marks_are_refused_before_any_command(report, page):
 
 def test_the_error_of_strassen_grows_with_the_spread_of_scales():
     lines = run(
-        sys.executable, ROOT / "bench/strassen_error.py", "--sides", 1100, env=ON_BUILD
+        sys.executable, ROOT / "bench/strassen_error.py", "--sides", 1200, env=ON_BUILD
     ).splitlines()
     assert len(lines) == 4
     for line in lines[2:]:

@@ -172,7 +172,7 @@ static void the_depth_follows_from_the_shape(void **state) {
 static product large_product(double beta, operand *usual) {
     if (test_quick()) skip();
     const fulmen_kernel_info kernel = default_kernel(FULMEN_F32);
-    recipe r = plain_recipe(&kernel, 1101, 1099, 1103);
+    recipe r = plain_recipe(&kernel, 1201, 1199, 1203);
     r.beta = beta, r.options.threads = 2, r.options.algorithm = FULMEN_ALGORITHM_CLASSICAL;
     product p = product_create(r);
     assert_true(product_run(&p));
