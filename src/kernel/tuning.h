@@ -28,7 +28,8 @@ typedef struct fm_tuning {
 
     /* Depths of a block. They set the order of summation, so no cache size may. */
     int64_t kc;
-    int64_t streamed_kc; /* where few rows meet a plain B */
+    int64_t streamed_kc;     /* where few rows meet a plain B */
+    int64_t turned_elements; /* or 0; in the blocks of a narrow, transposed A and of B together */
 
     /* Nothing from here on changes a bit. */
     bool has_fixed_blocks; /* else mc and nc follow from the caches */

@@ -3,8 +3,9 @@
 
 enum {
     NEAR_BLOCK = 48 << 10, /* bytes of B that few rows read soon after they are packed */
-    WIDEST_BLOCK = 8192,   /* of a B that is read once; idle threads steal whole blocks */
-    L1_WAYS = 6            /* that one operand may take */
+    SURELY_IN_L2 = 256 << 10,
+    WIDEST_BLOCK = 8192, /* of a B that is read once; idle threads steal whole blocks */
+    L1_WAYS = 6          /* that one operand may take */
 };
 
 /* What every rule below reads. */
@@ -93,12 +94,15 @@ static fm_access access_to_b(const setting *s) {
  * shallow, or if those rows would push each other out of L1. */
 static ptrdiff_t distance_ahead(const setting *s) {
     const fm_product *p = s->p;
-    const ptrdiff_t size = fm_size_of(p->b.type), panel = s->nr * size;
-    const int64_t rows = (panel > FM_CACHE_LINE ? 1 : 2) * (int64_t)s->tuning->prefetched_rows;
-    if (s->kc <= s->tuning->followed_rows) return fm_max(panel, 256) + FM_CACHE_LINE - 1;
-    const bool share_sets = rows > L1_WAYS && p->b.row % (FM_L1_WAY / 4) == 0;
-    const bool goes_right = share_sets && p->n * size > FM_L1_WAY / 2 && p->m <= 4 * s->mr;
-    return (goes_right ? 2 * panel : rows * p->b.row) + FM_CACHE_LINE - 1;
+    const ptrdiff_t size = fm_size_of(p->b.type), panel = s->nr * size, end = FM_CACHE_LINE - 1;
+    const ptrdiff_t down = s->tuning->prefetched_rows * p->b.row;
+    if (s->kc <= s->tuning->followed_rows) return fm_max(panel, 256) + end;
+    if (panel > FM_CACHE_LINE) return down + end;
+    /* A narrow tile's steps are short, so it has to look further, and more so into memory. */
+    if (p->b.row % (FM_L1_WAY / 4))
+        return (bytes_of(&p->b, p->k, p->n) > s->l3 / 2 ? 4 : 2) * down + end;
+    const bool goes_right = p->n * size > FM_L1_WAY / 2 && p->m <= 4 * s->mr;
+    return (goes_right ? 2 * panel : 2 * down) + end;
 }
 
 /* The widest panel that one tile covers from top to bottom, or 0 for nr. */
@@ -159,6 +163,15 @@ static void hold_b_in_l3(const setting *s, const fm_plan *plan, fm_blocking *b) 
         return;
     b->nc = fm_ceil_div(n, fm_ceil_div(n, most));
     b->b = FM_PACKED, b->fetches_a = b->fetches_b = false;
+}
+
+/* A B that is small enough to stay in L2 is better held there, so that C is written in order. */
+static bool repays_streaming_b(const setting *s) {
+    const fm_product *p = s->p;
+    const int64_t few = s->tuning->few_rows;
+    if (p->m > few || p->n <= (p->m > s->mr ? few : s->nr) || s->call->mc || s->call->half)
+        return false;
+    return p->m <= 2 * s->mr || bytes_of(&p->c, p->k, p->n) > SURELY_IN_L2;
 }
 
 /* Few rows read B once, a panel at a time. Prefetching the whole of the next panel pays only where
@@ -253,8 +266,7 @@ static void choose_blocks(const fm_call *call, const fm_product *whole, fm_plan 
         choose_prefetching(&s, b);
         hold_b(&s, b);
         hold_b_in_l3(&s, plan, b);
-        const bool has_few_rows = part.m <= tuning->few_rows && !call->mc && !call->half;
-        if (has_few_rows && part.n > (part.m > s.mr ? tuning->few_rows : s.nr)) stream_b(&s, b);
+        if (repays_streaming_b(&s)) stream_b(&s, b);
         if (b->b == FM_PACKED_ON_USE && !b->b_ahead) b->b_ahead = distance_ahead(&s);
     }
     if (call->mc) b->mc = call->mc;

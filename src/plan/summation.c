@@ -10,6 +10,7 @@ enum {
 /* Few rows stream a plain B, whose rows may crowd into few cache sets. From memory it comes twice
  * as fast in a few long rows at a time, which is worth passing over a small C more often. */
 static int64_t depth_for_few_rows(const fm_tuning *tuning, const fm_product *p) {
+    if (!fm_has_dense_rows(&p->c, p->n)) return 2 * tuning->streamed_kc; /* each block copies C */
     const bool is_far =
         (double)p->k * (double)p->n > (p->m <= FM_MAX_WIDE_ROWS ? 1 : 2) * FM_FAR_ELEMENTS;
     if (p->b.type != p->c.type || !is_far || p->n < 512 || p->m > FM_ONE_PASS_ROWS + 6)
@@ -29,6 +30,11 @@ static int64_t deepest_block(const fm_kernel *kernel, fm_tile_form form, const f
     if (form == FM_DOT && p->m <= 16 && fm_has_dense_cols(&p->b, p->k))
         return fm_max((p->m <= 4 ? 16 : 4) * kc, 16 * FM_KIB / fm_size_of(p->c.type));
     if (form != FM_OUTER) return 4 * kc;
+    /* With a transposed A, both operands are contiguous along their short sides. Each tile takes a
+     * little of every line, so both blocks should fit in L1. */
+    const bool is_turned = !fm_has_dense_rows(&p->a, p->k) && fm_has_dense_rows(&p->b, p->n);
+    if (tuning->turned_elements && is_turned && p->m > FM_ONE_PASS_ROWS && p->m + p->n <= 128)
+        return fm_clamp(tuning->turned_elements / (p->m + p->n) & -16, 64, 256);
     if (p->m > 1 && p->m <= tuning->few_rows && p->n > nr && fm_has_dense_rows(&p->b, p->n))
         return depth_for_few_rows(tuning, p);
     if (!fm_has_dense_rows(&p->a, p->k)) {

@@ -32,6 +32,7 @@ static const fm_tuning avx2_tuning = {
     .measured_on = "Zen 3, Zen 4 and Skylake",
     .ticks = FM_USUAL_PRICES(32),
     .kc = 4096 / sizeof(elem),
+    .turned_elements = (24 << 10) / sizeof(elem),
     .l3_block_bytes = 2 << 20,
     FM_USUAL_LIMITS,
     .l1_for_long_rows = INT64_MAX, /* it reads slowly enough for the hardware to keep up */
