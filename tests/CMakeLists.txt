@@ -29,7 +29,7 @@ target_link_libraries(test_support PUBLIC ${CMOCKA_LIBRARY} Threads::Threads m $
 # These start no thread, or only repeat another test's use of threads, so ThreadSanitizer has nothing
 # to find in them. All others, and so any new test, are also labelled `threads`.
 set(single_threaded
-  "ptx/.*" ".*/stack" "api/(ops|short_ways)" "cuda/(declarations|failures)"
+  "ptx/.*" ".*/stack" "api/(ops|quantize|short_ways)" "cuda/(declarations|failures)"
   "guard/(checksum_units|correct_results)" "llm/sampler" "os/(quota|ranks)" "plan/cost"
   "kernel/(addressing|routes|edges|epilogue|narrow_types|ops|special_values)")
 list(JOIN single_threaded "|" single_threaded)

@@ -62,9 +62,9 @@ static void read_slice(const void *argument, int64_t index, int thread) {
     float sums[ROWS_AT_ONCE];
     fm_call call = {.product = {.m = 1,
                                 .k = ROW_ELEMENTS,
-                                .a = {slice, ROW_BYTES, sizeof(float), FULMEN_F32},
-                                .b = {slice, sizeof(float), ROW_BYTES, FULMEN_F32},
-                                .c = {(char *)sums, sizeof sums, sizeof(float), FULMEN_F32},
+                                .a = {slice, ROW_BYTES, sizeof(float), FULMEN_F32, 0},
+                                .b = {slice, sizeof(float), ROW_BYTES, FULMEN_F32, 0},
+                                .c = {(char *)sums, sizeof sums, sizeof(float), FULMEN_F32, 0},
                                 .alpha = 1},
                     .batch.count = 1,
                     .kernel = default_kernel(),

@@ -133,8 +133,7 @@ fulmen_status fm_guard(const fm_call *expected, const fulmen_options *options,
     if (status != FULMEN_OK) return status;
 
     /* Strassen's algorithm has no bound on each element's error. So its result is held to the same
-     * standard as any other, and one that falls short is no fault: it is done again, classically.
-     */
+     * standard as any other, and one that falls short is no fault: it is rerun classically. */
     while ((status = run(context, &g.in.author)) == FULMEN_OK) {
         fm_enter_default_float_mode(&callers);
         status = inspect(&g, report);

@@ -1,5 +1,5 @@
 /* A prepared call gives what fulmen_matmul gives, on pointers that it has never seen. */
-#include "kernel/tiny.h"
+#include "api/tiny_spy.h"
 #include "support/cases.h"
 #include "support/hosts.h"
 
@@ -89,15 +89,6 @@ static void calls_of_every_kind(void **state) {
         r.prepack = one_in(&random, 4);
         assert_same_as_matmul(r);
     }
-}
-
-static fm_tiny_fn *real_tile;
-static int tiny_calls;
-
-static fulmen_status counted_tile(const char *a, const char *b, char *c, fm_strides of_a,
-                                  fm_strides of_b_and_c, fm_sides sides, double beta) {
-    tiny_calls++;
-    return real_tile(a, b, c, of_a, of_b_and_c, sides, beta);
 }
 
 static void a_tiny_call_keeps_its_tile(void **state) {

@@ -1,5 +1,6 @@
 /* Small calls take short ways from each entry. All must give the bits of the long way. */
 #include "api/quick.h"
+#include "api/tiny_spy.h"
 #include "support/cases.h"
 
 static void assert_same_by_every_way(recipe r) {
@@ -50,15 +51,6 @@ static void small_calls_of_any_layout(void **state) {
         r.place = BEFORE_GUARD_PAGE;
         assert_same_by_every_way(r);
     }
-}
-
-static fm_tiny_fn *real_tile;
-static int tiny_calls;
-
-static fulmen_status counted_tile(const char *a, const char *b, char *c, fm_strides of_a,
-                                  fm_strides of_b_and_c, fm_sides sides, double beta) {
-    tiny_calls++;
-    return real_tile(a, b, c, of_a, of_b_and_c, sides, beta);
 }
 
 static void tiny_calls_take_the_tiny_route(void **state) {

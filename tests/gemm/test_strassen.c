@@ -161,7 +161,7 @@ static void the_depth_follows_from_the_shape(void **state) {
         assert_int_equal(levels_for(500, 500, 500, threads), 0);
         assert_int_equal(levels_for(100, 9000, 9000, threads), 0);
         assert_int_equal(levels_for(9000, 9000, 100, threads), 0);
-        assert_int_equal(levels_for(1201, 1199, 1203, threads), 1);
+        assert_int_equal(levels_for(1211, 1209, 1213, threads), 1);
         assert_int_equal(levels_for(2048, 2048, 2048, threads), 2);
         assert_int_equal(levels_for(INT32_MAX, INT32_MAX, INT32_MAX, threads),
                          FM_MOST_STRASSEN_LEVELS);
@@ -172,7 +172,7 @@ static void the_depth_follows_from_the_shape(void **state) {
 static product large_product(double beta, operand *usual) {
     if (test_quick()) skip();
     const fulmen_kernel_info kernel = default_kernel(FULMEN_F32);
-    recipe r = plain_recipe(&kernel, 1201, 1199, 1203);
+    recipe r = plain_recipe(&kernel, 1211, 1209, 1213);
     r.beta = beta, r.options.threads = 2, r.options.algorithm = FULMEN_ALGORITHM_CLASSICAL;
     product p = product_create(r);
     assert_true(product_run(&p));

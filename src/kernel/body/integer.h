@@ -49,8 +49,7 @@ typedef struct job {
     uint32_t zero_code;
     char *sums; /* where to store them */
     ptrdiff_t sums_row;
-    /* It prefetches from here on, and moves on by so many bytes for each line of B that it reads.
-     */
+    /* It prefetches from here on, and moves on by so many bytes for each line of B. */
     uintptr_t next;
     ptrdiff_t pace;
 } job;
@@ -101,13 +100,15 @@ FM_INLINE void sum_tile(const job *t, int rows) {
     if (rows == (height) && (height) < INTEGER_ROWS) sum_tile(&t, height);
 
 /* For the last rows. A tile of the full height is inlined in the loop over a panel. */
-FM_NOINLINE static void tile_short(job t, int rows){FOR_ROWS(INTEGER_ROWS, TRY_HEIGHT, 0)}
+FM_NOINLINE static void tile_short(job t, int rows) {
+    FOR_ROWS(INTEGER_ROWS, TRY_HEIGHT, 0);
+}
 
 /* Takes B's zero points off a tile's sums, and brings those to C. The loops over columns become
  * vector code where `cols` is a constant. guard/integer_reference.c rounds in the same places. */
-FM_INLINE
-    void deliver(const fm_product *p, const fm_epilogue *e, const char *a,
-                 uint32_t (*restrict sums)[WIDTH], char *c, int rows, int64_t first, int cols) {
+FM_INLINE void deliver(const fm_product *p, const fm_epilogue *e, const char *a,
+                       uint32_t (*restrict sums)[WIDTH], char *c, int rows, int64_t first,
+                       int cols) {
     if (e->b_zero_points) {
         int32_t zero_points[WIDTH];
         for (int j = 0; j < cols; j++)
