@@ -57,6 +57,14 @@ FM_INLINE void dot_step(dot_cursor *at, vec *sums, dot_shape s, bool is_part, pa
 /* It rounds as the outer tiles do, so that a tile may also reach C through a buffer. */
 FM_INLINE void dot_update_row(char *c, const quad *sums, int cols, elem beta) {
     quad row = *sums;
+    if (beta != 0 && cols < DOT_COLS) {
+        /* One by one: clang would make these a vector, whose idle lanes could raise a flag. */
+        FM_UNROLL for (int j = 0; j < cols; j++, c += ELEM) {
+            FM_OPAQUE(c);
+            *(elem *)c = scalar_fma(beta, *(const elem *)c, row[j]);
+        }
+        return;
+    }
     if (beta != 0) {
         FM_UNROLL for (int j = 0; j < cols; j++) {
             row[j] = scalar_fma(beta, ((const elem *)c)[j], row[j]);

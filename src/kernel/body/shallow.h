@@ -7,7 +7,11 @@
 #include "kernel/body/outer.h"
 #include "kernel/body/repeat.h"
 
+#if defined(HAS_MASKS)
 #define SHALLOW_STEPS 6
+#else
+#define SHALLOW_STEPS 4 /* a ragged edge takes vector registers too */
+#endif
 enum { SHALLOW_COLS = LANES + 1 };
 
 typedef struct factors {
