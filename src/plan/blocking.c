@@ -134,7 +134,9 @@ static void choose_prefetching(const setting *s, fm_blocking *b) {
     b->fetches_c = c_bytes > s->l2 / 4 && s->form != FM_DOT;
     /* The hardware follows long rows of A, even from memory. A block of B that many rows will use
      * is cheap to wait for, and would crowd L2 if it came early. */
-    if (bytes_of(&p->c, s->kc, 1) >= 2048 && (p->n > 128 || (p->n <= 32 && a_bytes > 2 * s->l3)))
+    const bool reads_a_fast =
+        s->form == FM_OUTER && p->n <= (a_bytes > 2 * s->l3 ? 32 : s->kernel->unit->lanes);
+    if (bytes_of(&p->c, s->kc, 1) >= 2048 && (p->n > 128 || reads_a_fast))
         b->fetches_a &= has_l1_of(s, tuning->l1_for_long_rows);
     if (b->b != FM_IN_PLACE && p->m > 4 * (int64_t)tuning->few_rows)
         b->fetches_b &= has_l1_of(s, tuning->l1_for_reused_b);
@@ -192,7 +194,7 @@ static void stream_b(const setting *s, fm_blocking *b) {
     /* Narrower blocks would pack A more often, or shorten the rows that the hardware follows. */
     const bool packs_a_once = b->a == FM_IN_PLACE || p->k <= s->kc;
     if (s->steals && packs_a_once && s->kc > s->tuning->followed_rows) {
-        const int64_t least = p->m <= s->tuning->few_rows / 2 ? 256 : s->nr;
+        const int64_t least = !p->b.panel || p->m <= s->tuning->few_rows / 2 ? 256 : s->nr;
         b->nc = fm_min(b->nc, fm_max(p->n / s->col_parts / 4, least));
     }
     /* Weights are prefetched from a smaller size on, since other layers evict them. */

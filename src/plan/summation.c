@@ -43,9 +43,10 @@ static int64_t deepest_block(const fm_kernel *kernel, fm_tile_form form, const f
         /* Wide blocks of B use each packed block of A while it is still in L2. */
         if (p->n <= 512 || p->m <= 128) return p->k <= 384 ? 384 : 256;
     }
-    /* The narrower B is, the deeper a block of it fits in L2. */
+    /* The narrower B is, the deeper a block of it fits in L2. A buffered C is copied for each. */
     if (p->n <= 32) return 4 * kc;
-    return p->n <= 256 ? kc : tuning->kc;
+    if (p->n <= 64 || (p->n <= 128 && !fm_has_dense_rows(&p->c, p->n))) return 2 * kc;
+    return p->n <= 256 && fm_has_dense_rows(&p->c, p->n) ? kc : tuning->kc;
 }
 
 /* A small C gives threads too little to share, unless k is cut too. */

@@ -62,7 +62,7 @@ FM_INLINE int64_t fm_dot_ticks(const fm_kernel *kernel, int64_t m, int64_t n, in
     const int64_t ticks = step * fm_vectors_in(kernel, k) + price->add_lanes * m * across;
     /* A large operand streams best as B: four columns at a time, each read to its end. */
     if (m <= n || m * k <= 2 * (int64_t)FM_NEAR_ELEMENTS) return ticks;
-    return ticks + (n <= 6 ? ticks * 3 / 8 : is_in_l1 ? 0 : ticks / 8);
+    return ticks + (n <= 8 ? ticks * 3 / 8 : is_in_l1 ? 0 : ticks / 8);
 }
 
 /* The tiles, and one copy of whatever they cannot use where it lies. m·n·k is at most
