@@ -1,7 +1,6 @@
 #include "plan/method.h"
 
 enum {
-    SHORTEST_TAIL = 24,     /* steps; fewer do not repay a second pass */
     LONGEST_TAIL = 1 << 14, /* which bounds its copies */
     SMALL_WORK = 1 << 16    /* multiply-adds */
 };
@@ -32,9 +31,8 @@ FM_INLINE candidate outer_candidate(const fm_kernel *kernel, const fm_product *p
     const int64_t lanes = kernel->unit->lanes, rest = p->n & (lanes - 1);
     const bool has_unit_stride = fm_has_dense_rows(&p->a, p->k) || fm_has_dense_cols(&p->a, p->m);
     if (!rest || 2 * rest > lanes || rest == p->n || p->n > 32 * lanes || form != FM_OUTER ||
-        half || p->k < SHORTEST_TAIL || (p->m | p->k) >= LONGEST_TAIL ||
-        p->m * p->k <= FM_FEW_STEPS || p->m * p->k > 4 * (int64_t)FM_NEAR_ELEMENTS ||
-        p->a.type != p->c.type || !has_unit_stride)
+        half || p->k < lanes || (p->m | p->k) >= LONGEST_TAIL || p->m * p->k <= FM_FEW_STEPS ||
+        p->m * p->k > 4 * (int64_t)FM_NEAR_ELEMENTS || p->a.type != p->c.type || !has_unit_stride)
         return whole;
     const fm_tile_form of_tail = fm_tail_form(p);
     if (of_tail == FM_DOT && fm_is_tiny(p->m, p->n, p->k)) return whole;
