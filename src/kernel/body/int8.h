@@ -16,7 +16,9 @@
  *   INT8_ARRANGES_QUADS  with arrange_quads, which reorders those for ints_add_dots */
 #include "kernel/body/repeat.h"
 
-enum { INT8_ROWS = 16, FETCH_DISTANCE = 3072 };
+/* Bands are prefetched side by side, so each looks less far ahead. A narrow panel reads slowly
+ * enough for the hardware to follow, and on Zen 3 a longer distance only gets in its way. */
+enum { INT8_ROWS = 16, FETCH_DISTANCE = 3072, BAND_FETCH_DISTANCE = WIDTH > 16 ? 768 : 320 };
 
 FM_INLINE int offset_of(fm_code_format f) {
     return fm_has_signed_levels(f) ? SIGNED_OFFSET : f.offset;
@@ -102,7 +104,7 @@ FM_INLINE void sum_panel(vec (*sums)[INT8_VECTORS], const fm_product *p, const c
 /* One row meets a panel from each band in turn, 32 steps at a time. They lie `gap` bytes apart. */
 FM_INLINE void sum_bands(vec (*sums)[INT8_VECTORS], const fm_product *p, const char *a,
                          const char *b, int bands, ptrdiff_t gap, fulmen_type type) {
-    const int distance = FETCH_DISTANCE / FM_BANDS;
+    const int distance = BAND_FETCH_DISTANCE;
     const fm_code_format f = fm_code_format_of(type);
     const ptrdiff_t units_bytes = WIDTH * fm_unit_bytes(f);
     FM_NO_UNROLL for (int64_t left = p->k; left > 0; left -= fm_block_length(type)) {
