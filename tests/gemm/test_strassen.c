@@ -101,7 +101,7 @@ static void a_nan_in_the_old_c_stays_where_it_is(void **state) {
     recipe r = plain_recipe(*state, 130, 130, 32);
     r.integers = true, r.beta = 1;
     product p = product_create(r);
-    for (int quadrant = 0; quadrant < 4; quadrant++)
+    for (int64_t quadrant = 0; quadrant < 4; quadrant++)
         set_element(&p.old_c.view, quadrant / 2 * 64 + quadrant, quadrant % 2 * 64, NAN);
     assert_int_equal(run_with_levels(&p, 2), 2);
     assert_true(product_matches(&p));
