@@ -39,7 +39,7 @@ def view(x: NDArray[Any], type_number: int) -> Any:
     return c.byref(Matrix(x.ctypes.data, type_number, *x.shape, *strides))
 
 
-def fulmen_call(fulmen: Library, a: Any, b: Any, out: Any, packed: POINTER | None) -> Call:
+def fulmen_call(fulmen: Library, a: Any, b: Any, out: Any, packed: c.c_void_p | None) -> Call:
     options = Options(size=c.sizeof(Options), packed_b=packed)
     operands = (view(a, U8), None if packed else view(b, S8), c.c_double(0), view(out, S32))
     return functools.partial(

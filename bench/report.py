@@ -1,6 +1,6 @@
 """Measures every figure in docs/performance.md, and rewrites the page.
 
-The page names a command of this folder before each table, as `<!-- bench: compare.py --rounds 5 -->`.
+The page names a command of this folder before each table, as in `<!-- bench: compare.py -->`.
 What the command prints replaces the text from there to `<!-- bench:end -->`, and files that it
 leaves in its working folder go beside the page. If any command fails, nothing changes.
 """

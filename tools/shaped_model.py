@@ -120,7 +120,7 @@ def main() -> int:
         for name in arguments.types:
             # Without --pure, llama-quantize keeps MXFP4 for experts, and this model has none.
             mix = ["--pure"] if name.lower() == "mxfp4_moe" else []
-            command = [
+            command: list[str | Path] = [
                 ROOT / ".tools/llama-oracle/bin/llama-quantize",
                 *mix,
                 sample,
