@@ -142,6 +142,7 @@ def main() -> int:
     # Both libraries read their thread count once, and oneDNN needs the C++ library beside it.
     for count in map(str, arguments.threads):
         settings = {"OMP_NUM_THREADS": count, "FULMEN_NUM_THREADS": count}
+        settings["KMP_BLOCKTIME"] = "5"  # ms; by default its threads would spin through our turn
         settings["LD_LIBRARY_PATH"] = str(arguments.onednn.parent)
         command = [sys.executable, *sys.argv, "--threads", count, "--child"]
         if subprocess.run(command, env=os.environ | settings, check=False).returncode:
