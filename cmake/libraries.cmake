@@ -141,9 +141,18 @@ endforeach()
 
 # As in any BLAS, the symbols have no version.
 fulmen_add_library(fulmen_blas SHARED blas STATIC blas_static SOURCES ${blas_sources})
-target_link_libraries(fulmen_blas PRIVATE fulmen ${CMAKE_DL_LIBS})
+target_link_libraries(fulmen_blas PRIVATE fulmen m ${CMAKE_DL_LIBS})
 target_link_libraries(fulmen_blas_static PRIVATE fulmen_static)
 fulmen_set_run_path(fulmen_blas "$ORIGIN")
+
+# The same under the name of the system's BLAS, in a folder where only those who ask will find it.
+if(standalone)
+  add_library(fulmen_system_blas SHARED $<TARGET_OBJECTS:fulmen_blas_objects>)
+  target_link_libraries(fulmen_system_blas PRIVATE fulmen m ${CMAKE_DL_LIBS})
+  set_target_properties(fulmen_system_blas PROPERTIES
+    OUTPUT_NAME blas SOVERSION 3 LIBRARY_OUTPUT_DIRECTORY fulmen-blas)
+  fulmen_set_run_path(fulmen_system_blas "$ORIGIN/..")
+endif()
 
 if(FULMEN_BUILD_LLM)
   find_package(PkgConfig REQUIRED)

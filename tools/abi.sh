@@ -31,13 +31,13 @@ describe() { # LIBRARY
     fulmen)
         mapfile -t sources < <(grep -rlE "$definition" src --include='*.c' \
             --exclude-dir=blas --exclude-dir=llm | sort)
-        mapfile -t headers < <(printf '%s\n' "${headers[@]}" | grep -vE "$of_llm")
+        mapfile -t headers < <(printf '%s\n' "${headers[@]}" | grep -vE "$of_llm|/cblas\.h$")
         ;;
     fulmen_llm)
         mapfile -t sources < <(grep -rlE "$definition" src/llm --include='*.c' | sort)
         mapfile -t headers < <(printf '%s\n' "${headers[@]}" | grep -E "$of_llm")
         ;;
-    fulmen_blas) sources=(src/blas/*.c) link=() headers=() ;; # its header is the user's cblas.h
+    fulmen_blas) sources=(src/blas/xerbla.c src/blas/symbols/*.c) link=() headers=() ;;
     *) echo "abi: there is no library named '$1'" >&2 && exit 2 ;;
     esac
 

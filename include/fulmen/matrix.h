@@ -26,7 +26,10 @@ typedef enum fulmen_type {
     /* Plain integers, which multiply exactly; see fulmen_matmul(). */
     FULMEN_U8 = 17,
     FULMEN_S8 = 18,
-    FULMEN_S32 = 19
+    FULMEN_S32 = 19,
+    /* Complex: the real part and then the imaginary one, each an f32 or an f64, and aligned so. */
+    FULMEN_CF32 = 20,
+    FULMEN_CF64 = 21
 } fulmen_type;
 
 /* Element (i, j) is data[i * row_stride + j * col_stride]. Strides count elements, and may be

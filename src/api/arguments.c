@@ -22,8 +22,8 @@ static fulmen_status check_shapes(const fulmen_matrix *a, const fulmen_matrix *b
     if (fm_can_multiply(a->type, b->type, c->type)) return FULMEN_OK;
     const char *rule = fm_is_integer(a->type) || fm_is_integer(b->type) || fm_is_integer(c->type)
                            ? "with integers, a is u8 or s8, b is s8, and c is s32 or f32"
-                           : "either all are f64, or c is f32 and the others f32, f16, bf16 or, "
-                             "for b, quantized";
+                           : "either all are f64, cf32 or cf64, or c is f32 and the others f32, "
+                             "f16, bf16 or, for b, quantized";
     return FM_INVALID("a.type is %s, %s.type is %s and c.type is %s; %s", fm_types[a->type].name,
                       b_name, fm_types[b->type].name, fm_types[c->type].name, rule);
 }
@@ -73,7 +73,7 @@ static fulmen_status use_bias(const void *bias, const fulmen_matrix *c, fm_epilo
 }
 
 static double rounded(double x, fulmen_type type) {
-    return type == FULMEN_F32 ? (float)x : x;
+    return fm_real_type(type) == FULMEN_F32 ? (float)x : x;
 }
 
 /* For a prepacked B, `b` gives only its shape and type. */
@@ -86,6 +86,9 @@ static fulmen_status check_operands(double alpha, const fulmen_matrix *a, const 
     FM_TRY(fm_check_view("b", b, reads));
     FM_TRY(fm_check_view("c", c, writes));
     FM_TRY(check_shapes(a, b, o->packed_b ? "packed_b" : "b", c));
+    if (fm_is_complex(c->type) && o->activation != FULMEN_IDENTITY)
+        return FM_INVALID("options.activation is set, which is for real numbers; c.type is %s",
+                          fm_types[c->type].name);
     *call = (fm_call){
         .product = {c->rows, c->cols, a->cols, fm_operand_of(a), fm_operand_of(b), fm_operand_of(c),
                     alpha, beta},

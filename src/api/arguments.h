@@ -18,7 +18,7 @@ FM_INLINE bool fm_can_multiply(fulmen_type a, fulmen_type b, fulmen_type c) {
 /* The type of the kernels that options.kernel may name for this B. For integers, an f32 kernel
  * stands for its instruction set. */
 FM_INLINE fulmen_type fm_named_type(fulmen_type b_type) {
-    return b_type == FULMEN_F64 ? FULMEN_F64 : FULMEN_F32;
+    return fm_real_type(b_type) == FULMEN_F64 ? FULMEN_F64 : FULMEN_F32;
 }
 
 /* The kernel that runs when the caller names `named`. NULL, which is the reference, stays so. */

@@ -83,6 +83,7 @@ fulmen_backend fm_fastest_backend(const fm_call *call, const fm_hardware *hardwa
     const fm_product *p = &call->product;
     if (p->k == 0 || p->alpha == 0) return stay(call, "there is nothing to multiply");
     if (fm_is_integer(p->b.type)) return stay(call, "only the CPU multiplies integers");
+    if (fm_is_complex(p->c.type)) return stay(call, "only the CPU multiplies complex numbers");
     if (p->c.type != FULMEN_F32) return stay(call, "only the CPU sums in f64");
     if (!hardware->is_given && is_too_small(call, homes))
         return stay(call, "no GPU could repay its launch and its copies");

@@ -1,5 +1,6 @@
 #include "api/check.h"
 #include "api/run.h"
+#include "api/spelled_out.h"
 #include "base/error.h"
 #include "gemm/packed.h"
 #include "guard/guard.h"
@@ -76,6 +77,8 @@ fulmen_status fm_run_guarded(const fm_call *call, const fulmen_options *options)
         status = fm_guard_integers(call, options, fm_run_on_backend, &report);
     else if (rounds)
         status = guard_rounded(call, options, &report);
+    else if (fm_is_structured(call) || (call->half && !fm_is_x_times_xt(&call->product)))
+        status = fm_guard_spelled_out(call, options, &report);
     else if (call->half)
         status = fm_guard_triangle(call, options, run_without_activation, &r, &report);
     else

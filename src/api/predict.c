@@ -28,6 +28,10 @@ static fulmen_status check_operands(const fulmen_matrix *a, const fulmen_matrix 
     if (!fm_can_multiply(a->type, b->type, c->type))
         return FM_INVALID("%s times %s cannot give a c.type of %s", fm_types[a->type].name,
                           fm_types[b->type].name, fm_types[c->type].name);
+    if (fm_is_complex(c->type))
+        return FM_FAIL(FULMEN_UNSUPPORTED,
+                       "c.type is %s; there are no predictions for complex types",
+                       fm_types[c->type].name);
     return FULMEN_OK;
 }
 

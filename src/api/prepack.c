@@ -53,6 +53,9 @@ fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *given,
     FM_TRY(fm_read_options(given, &options));
     if (!b || !packed) return FM_INVALID("%s is NULL", b ? "packed" : "b");
     FM_TRY(fm_check_view("b", b, b->rows > 0 && b->cols > 0));
+    if (fm_is_complex(b->type))
+        return FM_FAIL(FULMEN_UNSUPPORTED, "b.type is %s, but only real matrices can be packed",
+                       fm_types[b->type].name);
     if (fm_is_integer(b->type)) FM_TRY(fm_check_integer_b(b->type, b->rows, false));
     FM_TRY(fm_choose_kernel(options.kernel, fm_named_type(b->type), &kernel));
     if (!kernel) return FM_INVALID("options.kernel is \"reference\", which has no packed layout");

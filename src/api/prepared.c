@@ -62,7 +62,7 @@ FM_INLINE bool are_plain(const fulmen_prepared *p, const void *a, const void *b,
 static void plan_pointer_tests(fulmen_prepared *prepared) {
     const fm_product *p = &prepared->call.product;
     const extent c = extent_of(&p->c, p->m, p->n);
-    prepared->odd_bits = ~(UINTPTR_MAX >> 1) | (uintptr_t)(fm_size_of(p->c.type) - 1);
+    prepared->odd_bits = ~(UINTPTR_MAX >> 1) | (uintptr_t)(fm_alignment_of(p->c.type) - 1);
     prepared->of_a = clearance_of(extent_of(&p->a, p->m, p->k), c);
     if (!prepared->call.packed) prepared->of_b = clearance_of(extent_of(&p->b, p->k, p->n), c);
     prepared->of_bias = clearance_of((extent){0, p->n * fm_size_of(p->c.type)}, c);
@@ -74,7 +74,8 @@ static void plan_run(fulmen_prepared *prepared) {
     const fulmen_options *o = &prepared->options;
     if (!call->kernel || !p->m || !p->n || !p->k || p->alpha == 0 || call->batch.count > 1 ||
         o->backend != FULMEN_BACKEND_CPU || o->guard != FULMEN_GUARD_OFF || o->profiler ||
-        fm_get_settings()->verbosity != FM_QUIET || fm_may_run_backwards(p))
+        fm_get_settings()->verbosity != FM_QUIET || fm_may_run_backwards(p) ||
+        fm_is_structured(call))
         return;
     const fm_plan *plan = &prepared->plan;
     fm_make_plan(call, &prepared->plan);

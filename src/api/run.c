@@ -34,8 +34,9 @@ static fulmen_status run_traced(const fm_call *call, const fulmen_options *optio
     const int64_t nanoseconds = fm_now() - start;
     const fm_product *p = &call->product;
     const double elements = (double)p->m * (call->half ? (double)(p->n + 1) / 2 : (double)p->n);
+    const double each = fm_is_complex(p->c.type) ? 8 : 2;
     const double flops =
-        p->alpha == 0 ? 0 : 2 * elements * (double)p->k * (double)call->batch.count;
+        each * elements * (double)(fm_has_sums(call) ? p->k : 0) * (double)call->batch.count;
     if (verbosity == FM_SUMMARY)
         fm_add_to_summary(call, flops, nanoseconds);
     else

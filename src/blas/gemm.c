@@ -1,131 +1,129 @@
-/* C = alpha·op(A)·op(B) + beta·C, alone or as a batch. */
-#include "api/blas.h"
-#include "blas/tiny.h"
+/* C = alpha·op(A)·op(B) + beta·C: whole, as one triangle, and in batches. */
+#include "blas/level3.h"
 
-typedef struct arguments {
-    int layout, trans_a, trans_b, m, n, k, lda, ldb, ldc;
-} arguments;
-
-typedef struct strides {
-    int a, b, c, count;
-} strides;
-
-/* The arguments up to lda, which a batch has in the same positions. */
-FM_INLINE bool starts_validly(const char *routine, arguments x) {
-    return check_layout(routine, x.layout) && check_trans(routine, 2, "transa", x.trans_a) &&
-           check_trans(routine, 3, "transb", x.trans_b) && check_least(routine, 4, "m", x.m, 0) &&
-           check_least(routine, 5, "n", x.n, 0) && check_least(routine, 6, "k", x.k, 0) &&
-           check_least(routine, 9, "lda", x.lda, least_ld(x.layout, x.trans_a, x.m, x.k));
+FM_INLINE fm_blas_call call_of(fulmen_type type, const fm_given_product *x) {
+    return (fm_blas_call){.product = product_of(type, type, x),
+                          .structure = {.a.conjugates = conjugates(type, x->trans_a),
+                                        .b.conjugates = conjugates(type, x->trans_b)}};
 }
 
-FM_INLINE fm_product product_of(fulmen_type type, arguments x, double alpha, const void *a,
-                                const void *b, double beta, void *c) {
-    return (fm_product){x.m,
-                        x.n,
-                        x.k,
-                        operand(a, type, x.layout, x.trans_a, x.lda),
-                        operand(b, type, x.layout, x.trans_b, x.ldb),
-                        operand(c, type, x.layout, NO_TRANS, x.ldc),
-                        alpha,
-                        beta};
+void fm_run_complex_gemm(fulmen_type type, const fm_given_product *x) {
+    const fm_engine e = engine_for(type);
+    fm_blas_call call = call_of(type, x);
+    fm_multiply(&e, &call, x->alpha, x->beta);
 }
 
-FM_INLINE void gemm(const char *routine, fulmen_type type, arguments x, double alpha, const void *a,
-                    const void *b, double beta, void *c) {
-    if (!starts_validly(routine, x) ||
-        !check_least(routine, 11, "ldb", x.ldb, least_ld(x.layout, x.trans_b, x.k, x.n)) ||
-        !check_least(routine, 14, "ldc", x.ldc, least_ld(x.layout, NO_TRANS, x.m, x.n)))
+void fm_blas_mixed_gemm(fm_routine routine, fulmen_type inputs, const fm_given_product *x) {
+    if (!is_valid_gemm(routine, x)) return;
+    const fm_product p = product_of(inputs, routine.type, x);
+    fulmen_private_gemm_batch(&p, &(fm_batch){.count = 1});
+}
+
+void fm_blas_gemmt(fm_routine routine, int uplo, const fm_given_product *x) {
+    if (!check_layout(routine, x->layout) || !check_uplo(routine, 2, uplo) ||
+        !check_trans(routine, 3, "transa", x->trans_a) ||
+        !check_trans(routine, 4, "transb", x->trans_b) || !check_least(routine, 5, "n", x->n, 0) ||
+        !check_least(routine, 6, "k", x->k, 0) ||
+        !check_ld(routine, 9, "lda", x->a, x->layout, x->trans_a, x->n, x->k) ||
+        !check_ld(routine, 11, "ldb", x->b, x->layout, x->trans_b, x->k, x->n) ||
+        !check_least(routine, 14, "ldc", x->c.ld, x->n))
         return;
-    const fm_product p = product_of(type, x, alpha, a, b, beta, c);
-    fulmen_private_gemm(&p);
+    const fm_engine e = engine_for(routine.type);
+    fm_blas_call call = call_of(e.type, x);
+    call.half = half_of(uplo);
+    fm_multiply(&e, &call, x->alpha, x->beta);
 }
 
-FM_NOINLINE static void sgemm(int layout, int trans_a, int trans_b, int m, int n, int k,
-                              float alpha, const float *a, int lda, const float *b, int ldb,
-                              float beta, float *c, int ldc) {
-    arguments x = {layout, trans_a, trans_b, m, n, k, lda, ldb, ldc};
-    gemm("cblas_sgemm", FULMEN_F32, x, alpha, a, b, beta, c);
+static void run_batch(const fm_engine *e, const fm_given_product *x, fm_batch batch) {
+    fm_blas_call call = call_of(e->type, x);
+    call.batch = batch;
+    if (!fm_is_complex(e->type) && !e->is_alone)
+        fulmen_private_gemm_batch(&call.product, &batch);
+    else if (batch.count)
+        fm_multiply(e, &call, x->alpha, x->beta);
 }
 
-FM_NOINLINE static void dgemm(int layout, int trans_a, int trans_b, int m, int n, int k,
-                              double alpha, const double *a, int lda, const double *b, int ldb,
-                              double beta, double *c, int ldc) {
-    arguments x = {layout, trans_a, trans_b, m, n, k, lda, ldb, ldc};
-    gemm("cblas_dgemm", FULMEN_F64, x, alpha, a, b, beta, c);
-}
-
-FULMEN_API void cblas_sgemm(int layout, int trans_a, int trans_b, int m, int n, int k, float alpha,
-                            const void *volatile a, volatile int lda, const void *volatile b,
-                            volatile int ldb, float beta, void *volatile c, volatile int ldc) {
-    stacked x = {&a, &b, &c, &lda, &ldb, &ldc};
-    if (alpha != 1 || !try_tiny(FULMEN_F32, layout, trans_a, trans_b, m, n, k, x, beta))
-        sgemm(layout, trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
-
-FULMEN_API void cblas_dgemm(int layout, int trans_a, int trans_b, int m, int n, int k, double alpha,
-                            const void *volatile a, volatile int lda, const void *volatile b,
-                            volatile int ldb, double beta, void *volatile c, volatile int ldc) {
-    stacked x = {&a, &b, &c, &lda, &ldb, &ldc};
-    if (alpha != 1 || !try_tiny(FULMEN_F64, layout, trans_a, trans_b, m, n, k, x, beta))
-        dgemm(layout, trans_a, trans_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-}
-
-FM_INLINE void fortran_gemm(const char *routine, fulmen_type type, arguments x, double alpha,
-                            const void *a, const void *b, double beta, void *c) {
-    int lda = x.lda, ldb = x.ldb, ldc = x.ldc;
-    const stacked rest = {&a, &b, &c, &lda, &ldb, &ldc};
-    if (alpha != 1 || !try_tiny(type, COL_MAJOR, x.trans_a, x.trans_b, x.m, x.n, x.k, rest, beta))
-        gemm(routine, type, x, alpha, a, b, beta, c);
-}
-
-FULMEN_API void sgemm_(const char *trans_a, const char *trans_b, const int *m, const int *n,
-                       const int *k, const float *alpha, const float *a, const int *lda,
-                       const float *b, const int *ldb, const float *beta, float *c,
-                       const int *ldc) {
-    arguments x = {COL_MAJOR, trans_of(trans_a), trans_of(trans_b), *m, *n, *k, *lda, *ldb, *ldc};
-    fortran_gemm("SGEMM ", FULMEN_F32, x, *alpha, a, b, *beta, c);
-}
-
-FULMEN_API void dgemm_(const char *trans_a, const char *trans_b, const int *m, const int *n,
-                       const int *k, const double *alpha, const double *a, const int *lda,
-                       const double *b, const int *ldb, const double *beta, double *c,
-                       const int *ldc) {
-    arguments x = {COL_MAJOR, trans_of(trans_a), trans_of(trans_b), *m, *n, *k, *lda, *ldb, *ldc};
-    fortran_gemm("DGEMM ", FULMEN_F64, x, *alpha, a, b, *beta, c);
-}
-
-static void gemm_batch(const char *routine, fulmen_type type, arguments x, strides s, double alpha,
-                       const void *a, const void *b, double beta, void *c) {
-    const int c_line = least_ld(x.layout, NO_TRANS, x.m, x.n);
+void fm_blas_gemm_batch_strided(fm_routine routine, const fm_given_product *x, fm_given_strides s) {
+    const int64_t c_line = x->layout == ROW_MAJOR ? x->n : x->m;
     /* The Cs may interleave, but any closer than one line they would surely overlap. */
-    const int least_c_stride = s.count > 1 && x.m && x.n ? c_line : 0;
-    if (!starts_validly(routine, x) || !check_least(routine, 10, "stridea", s.a, 0) ||
-        !check_least(routine, 12, "ldb", x.ldb, least_ld(x.layout, x.trans_b, x.k, x.n)) ||
+    const int64_t least_c_stride = s.count > 1 && x->m && x->n ? c_line : 0;
+    if (!starts_gemm_validly(routine, x) || !check_least(routine, 10, "stridea", s.a, 0) ||
+        !check_ld(routine, 12, "ldb", x->b, x->layout, x->trans_b, x->k, x->n) ||
         !check_least(routine, 13, "strideb", s.b, 0) ||
-        !check_least(routine, 16, "ldc", x.ldc, c_line) ||
+        !check_least(routine, 16, "ldc", x->c.ld, c_line) ||
         !check_least(routine, 17, "stridec", s.c, least_c_stride) ||
         !check_least(routine, 18, "batch_size", s.count, 0))
         return;
-    const ptrdiff_t size = fm_size_of(type);
-    const fm_product first = product_of(type, x, alpha, a, b, beta, c);
-    const fm_batch batch = {.count = s.count, .a = s.a * size, .b = s.b * size, .c = s.c * size};
-    fulmen_private_gemm_batch(&first, &batch);
+    const fm_engine e = engine_for(routine.type);
+    const ptrdiff_t size = fm_size_of(e.type);
+    run_batch(&e, x, (fm_batch){s.count, s.a * size, s.b * size, s.c * size});
 }
 
-FULMEN_API void cblas_sgemm_batch_strided(int layout, int trans_a, int trans_b, int m, int n, int k,
-                                          float alpha, const float *a, int lda, int stride_a,
-                                          const float *b, int ldb, int stride_b, float beta,
-                                          float *c, int ldc, int stride_c, int count) {
-    arguments x = {layout, trans_a, trans_b, m, n, k, lda, ldb, ldc};
-    strides s = {stride_a, stride_b, stride_c, count};
-    gemm_batch("cblas_sgemm_batch_strided", FULMEN_F32, x, s, alpha, a, b, beta, c);
+typedef struct group {
+    fm_engine engine;
+    fm_given_group given;
+    const void *const *a, *const *b;
+    void *const *c;
+} group;
+
+static void run_from(const group *g, int64_t index, fm_batch batch) {
+    fm_given_product x = g->given.product;
+    x.a.data = g->a[index], x.b.data = g->b[index], x.c.data = g->c[index];
+    run_batch(&g->engine, &x, batch);
 }
 
-FULMEN_API void cblas_dgemm_batch_strided(int layout, int trans_a, int trans_b, int m, int n, int k,
-                                          double alpha, const double *a, int lda, int stride_a,
-                                          const double *b, int ldb, int stride_b, double beta,
-                                          double *c, int ldc, int stride_c, int count) {
-    arguments x = {layout, trans_a, trans_b, m, n, k, lda, ldb, ldc};
-    strides s = {stride_a, stride_b, stride_c, count};
-    gemm_batch("cblas_dgemm_batch_strided", FULMEN_F64, x, s, alpha, a, b, beta, c);
+static void run_singly(const void *job, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    for (int64_t i = first; i < end; i++)
+        run_from(job, i, (fm_batch){.count = 1});
+}
+
+static ptrdiff_t distance(const void *from, const void *to) {
+    return (ptrdiff_t)((uintptr_t)to - (uintptr_t)from);
+}
+
+static fm_batch step_to(const group *g, int64_t i) {
+    return (fm_batch){g->given.count, distance(g->a[i - 1], g->a[i]),
+                      distance(g->b[i - 1], g->b[i]), distance(g->c[i - 1], g->c[i])};
+}
+
+/* Products that lie at even steps, as PyTorch's do, are one batch to the engine. */
+static void run_group(group *g) {
+    enum { MANY = 16 }; /* so many are shared whole among the threads */
+    const int64_t count = g->given.count;
+    const fm_batch first = count > 1 ? step_to(g, 1) : (fm_batch){0};
+    bool is_even = first.a >= 0 && first.b >= 0 && first.c > 0;
+    for (int64_t i = 2; is_even && i < count; i++) {
+        const fm_batch step = step_to(g, i);
+        is_even = step.a == first.a && step.b == first.b && step.c == first.c;
+    }
+    if (is_even) {
+        run_from(g, 0, first);
+        return;
+    }
+    const fm_given_product *x = &g->given.product;
+    const double work = (double)count * (double)x->m * (double)x->n * (double)x->k;
+    const fm_team team =
+        team_for(&g->engine, count < MANY ? 0 : cycles_to_multiply(&g->engine, work));
+    g->engine.is_alone = count >= MANY;
+    fm_share(team, count, 1, 4, run_singly, g);
+}
+
+void fm_blas_gemm_batch(fm_routine routine, int layout, int64_t groups, fm_group_reader *read,
+                        const void *arrays, const void *const *a, const void *const *b,
+                        void *const *c) {
+    if (!check_layout(routine, layout) || !check_least(routine, 15, "group_count", groups, 0))
+        return;
+    for (int64_t i = 0; i < groups; i++) {
+        const fm_given_group given = read(arrays, i);
+        if (!is_valid_gemm(routine, &given.product) ||
+            !check_least(routine, 16, "group_size", given.count, 0))
+            return;
+    }
+    for (int64_t i = 0, done = 0; i < groups; i++) {
+        const fm_given_group given = read(arrays, i);
+        if (!given.count) continue;
+        run_group(&(group){engine_for(routine.type), given, a + done, b + done, c + done});
+        done += given.count;
+    }
 }

@@ -1,58 +1,99 @@
-/* y = alpha·op(A)·x + beta·y, which runs as a product of one row: yᵀ = xᵀ·op(A)ᵀ. */
-#include "api/blas.h"
-#include "blas/arguments.h"
+/* y = alpha·op(A)·x + beta·y. A full real A makes a product of one row, yᵀ = xᵀ·op(A)ᵀ, for which
+ * the engine has tiles. The others are swept. */
+#include "blas/level2.h"
 
-typedef struct arguments {
-    int layout, trans, m, n, lda, incx, incy;
-} arguments;
+enum { ROW_GRANULE = 32 }; /* so that threads seldom share a cache line of y */
 
-FM_INLINE bool is_valid(const char *routine, arguments v) {
-    return check_layout(routine, v.layout) && check_trans(routine, 2, "trans", v.trans) &&
-           check_least(routine, 3, "m", v.m, 0) && check_least(routine, 4, "n", v.n, 0) &&
-           check_least(routine, 7, "lda", v.lda, least_ld(v.layout, NO_TRANS, v.m, v.n)) &&
-           check_increment(routine, 9, "incx", v.incx) &&
-           check_increment(routine, 12, "incy", v.incy);
+static void add_to_rows(const void *job, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    fm_add_columns(job, first, end);
 }
 
-/* With a negative increment, `data` is where the last element is. */
-FM_INLINE fm_operand row_vector(const void *data, fulmen_type type, int length, int increment) {
-    const ptrdiff_t size = fm_size_of(type), step = increment * size;
-    char *first = FM_UNLIKELY(step < 0) && data ? (char *)data - (length - 1) * step : (char *)data;
-    return (fm_operand){first, length * size, step, type, 0};
+/* For the transpose: each element of y takes the dot product of a column with x. */
+static void add_dots(const void *job, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const fm_column_sum *sum = job;
+    const fulmen_type type = sum->engine->type;
+    const fm_columns *a = &sum->a;
+    fm_sweep s;
+    for (int64_t j = first; j < end; j += s.count) {
+        start_sweep(&s, columns_to_sweep(a, end - j), false, sum->conjugates_a);
+        sweep_rows(sum->engine, &s, a, top_of(a, j), bottom_of(a, j), j, NULL, &sum->x);
+        for (int c = 0; c < s.count; c++) {
+            char *y = element_of(sum->y, j + c);
+            put(type, y, plus(get(type, y), times(type, sum->alpha, s.dots[c])));
+        }
+    }
 }
 
-FM_INLINE void gemv(const char *routine, fulmen_type type, arguments v, double alpha, const void *a,
-                    const void *x, double beta, void *y) {
-    if (!is_valid(routine, v) || !v.m || !v.n) return; /* unlike gemm, it then leaves y unscaled */
-    const int n = v.trans == NO_TRANS ? v.m : v.n, k = v.trans == NO_TRANS ? v.n : v.m;
-    const fm_operand matrix = operand(a, type, v.layout, v.trans, v.lda);
-    fulmen_private_gemv(&(fm_product){1, n, k, row_vector(x, type, k, v.incx),
-                                      fm_transposed(&matrix), row_vector(y, type, n, v.incy), alpha,
-                                      beta});
+FM_NOINLINE static void run_by_sweeps(fulmen_type type, const fm_columns *a, int layout, int trans,
+                                      fm_scalar alpha, fm_given_vector x, fm_scalar beta,
+                                      fm_given_vector y) {
+    const fm_engine e = engine_for(type);
+    const bool takes_dots = has_dense_rows(layout, trans);
+    const int64_t outputs = takes_dots ? a->cols : a->rows, inputs = takes_dots ? a->rows : a->cols;
+    fm_column_sum sum = {
+        &e,   *a, vector(x, type, inputs), vector(y, type, outputs), alpha, conjugates(type, trans),
+        false};
+    fm_apply_beta(e.loops, sum.y, outputs, beta, type);
+    if (equals(alpha, 0)) return;
+    fm_vector *along = takes_dots ? &sum.x : &sum.y;
+    const fm_dense_vector dense = take_dense(type, *along, a->rows);
+    *along = dense.view;
+    const double height = (double)fm_min(a->rows, a->below + a->above + 1);
+    const fm_team team = team_for(&e, cycles_to_read(&e, height * (double)a->cols));
+    if (takes_dots)
+        fm_share(team, outputs, FM_SWEPT_COLUMNS, 1, add_dots, &sum);
+    else
+        fm_share(team, outputs, ROW_GRANULE, 1, add_to_rows, &sum);
+    return_dense(&dense, !takes_dots);
 }
 
-FULMEN_API void cblas_sgemv(int layout, int trans, int m, int n, float alpha, const float *a,
-                            int lda, const float *x, int incx, float beta, float *y, int incy) {
-    const arguments v = {layout, trans, m, n, lda, incx, incy};
-    gemv("cblas_sgemv", FULMEN_F32, v, alpha, a, x, beta, y);
+FM_INLINE bool starts_validly(fm_routine routine, int layout, int trans, int64_t m, int64_t n) {
+    return check_layout(routine, layout) && check_trans(routine, 2, "trans", trans) &&
+           check_least(routine, 3, "m", m, 0) && check_least(routine, 4, "n", n, 0);
 }
 
-FULMEN_API void cblas_dgemv(int layout, int trans, int m, int n, double alpha, const double *a,
-                            int lda, const double *x, int incx, double beta, double *y, int incy) {
-    const arguments v = {layout, trans, m, n, lda, incx, incy};
-    gemv("cblas_dgemv", FULMEN_F64, v, alpha, a, x, beta, y);
+FM_INLINE fm_operand row_vector(fm_given_vector given, fulmen_type type, int64_t length) {
+    const fm_vector x = vector(given, type, length);
+    return (fm_operand){x.data, length * fm_size_of(type), x.step, type, 0};
 }
 
-FULMEN_API void sgemv_(const char *trans, const int *m, const int *n, const float *alpha,
-                       const float *a, const int *lda, const float *x, const int *incx,
-                       const float *beta, float *y, const int *incy) {
-    const arguments v = {COL_MAJOR, trans_of(trans), *m, *n, *lda, *incx, *incy};
-    gemv("SGEMV ", FULMEN_F32, v, *alpha, a, x, *beta, y);
+/* Unlike gemm, these two leave y unscaled if A is empty. */
+void fm_blas_gemv(fm_routine routine, int layout, int trans, int64_t m, int64_t n, fm_scalar alpha,
+                  fm_given_matrix a, fm_given_vector x, fm_scalar beta, fm_given_vector y) {
+    if (!starts_validly(routine, layout, trans, m, n) ||
+        !check_ld(routine, 7, "lda", a, layout, NO_TRANS, m, n) ||
+        !check_increment(routine, 9, "incx", x) || !check_increment(routine, 12, "incy", y) || !m ||
+        !n)
+        return;
+    const fulmen_type type = routine.type;
+    if (fm_is_complex(type)) {
+        const fm_operand stored = operand(a, type, COL_MAJOR, NO_TRANS);
+        const fm_columns columns = layout == COL_MAJOR ? columns_of(&stored, m, n, FM_BOTH_HALVES)
+                                                       : columns_of(&stored, n, m, FM_BOTH_HALVES);
+        run_by_sweeps(type, &columns, layout, trans, alpha, x, beta, y);
+        return;
+    }
+    const int64_t outputs = transposes(trans) ? n : m, inputs = transposes(trans) ? m : n;
+    const fm_operand matrix = operand(a, type, layout, trans);
+    fulmen_private_gemv(&(fm_product){1, outputs, inputs, row_vector(x, type, inputs),
+                                      fm_transposed(&matrix), row_vector(y, type, outputs),
+                                      alpha.re, beta.re});
 }
 
-FULMEN_API void dgemv_(const char *trans, const int *m, const int *n, const double *alpha,
-                       const double *a, const int *lda, const double *x, const int *incx,
-                       const double *beta, double *y, const int *incy) {
-    const arguments v = {COL_MAJOR, trans_of(trans), *m, *n, *lda, *incx, *incy};
-    gemv("DGEMV ", FULMEN_F64, v, *alpha, a, x, *beta, y);
+void fm_blas_gbmv(fm_routine routine, int layout, int trans, int64_t m, int64_t n,
+                  fm_given_band band, fm_scalar alpha, fm_given_matrix a, fm_given_vector x,
+                  fm_scalar beta, fm_given_vector y) {
+    if (!starts_validly(routine, layout, trans, m, n) ||
+        !check_least(routine, 5, "kl", band.below, 0) ||
+        !check_least(routine, 6, "ku", band.above, 0) ||
+        !check_least(routine, 9, "lda", a.ld, band.below + band.above + 1) ||
+        !check_increment(routine, 11, "incx", x) || !check_increment(routine, 14, "incy", y) ||
+        !m || !n)
+        return;
+    const fm_given_band turned = {band.above, band.below};
+    const fm_columns columns = layout == COL_MAJOR ? columns_of_band(routine.type, a, m, n, band)
+                                                   : columns_of_band(routine.type, a, n, m, turned);
+    run_by_sweeps(routine.type, &columns, layout, trans, alpha, x, beta, y);
 }

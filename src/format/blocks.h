@@ -19,7 +19,7 @@ FM_INLINE bool fm_is_quantized(fulmen_type type) {
 
 /* What the address of a matrix must be a multiple of. Blocks of an odd size can start anywhere. */
 FM_INLINE ptrdiff_t fm_alignment_of(fulmen_type type) {
-    return fm_is_quantized(type) ? 2 - fm_size_of(type) % 2 : fm_size_of(type);
+    return fm_is_quantized(type) ? 2 - fm_size_of(type) % 2 : fm_size_of(fm_real_type(type));
 }
 
 /* For code that is compiled once for each quantized type. */

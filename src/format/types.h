@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { FM_TYPE_COUNT = FULMEN_S32 + 1 };
+enum { FM_TYPE_COUNT = FULMEN_CF64 + 1 };
 
 typedef struct fm_type_info {
     char name[7];
@@ -41,6 +41,8 @@ static const fm_type_info fm_types[FM_TYPE_COUNT] = {
     [FULMEN_U8] = {"u8", 1, FULMEN_S32, 0},
     [FULMEN_S8] = {"s8", 1, FULMEN_S32, 0},
     [FULMEN_S32] = {"s32", 4, FULMEN_S32, 0},
+    [FULMEN_CF32] = {"cf32", 8, FULMEN_CF32, 0},
+    [FULMEN_CF64] = {"cf64", 16, FULMEN_CF64, 0},
 };
 
 FM_INLINE bool fm_is_type(fulmen_type type) {
@@ -61,6 +63,15 @@ FM_INLINE double fm_bytes_in(fulmen_type type, int64_t rows, int64_t cols) {
 
 FM_INLINE fulmen_type fm_summed_as(fulmen_type type) {
     return (fulmen_type)fm_types[type].summed_as;
+}
+
+FM_INLINE bool fm_is_complex(fulmen_type type) {
+    return type == FULMEN_CF32 || type == FULMEN_CF64;
+}
+
+/* The type of a complex type's parts. Any other type is its own. */
+FM_INLINE fulmen_type fm_real_type(fulmen_type type) {
+    return type == FULMEN_CF32 ? FULMEN_F32 : type == FULMEN_CF64 ? FULMEN_F64 : type;
 }
 
 FM_INLINE float fm_float_from_bits(uint32_t bits) {

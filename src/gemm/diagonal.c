@@ -23,15 +23,16 @@ static void run_tiles(const cover *s, int64_t i, int64_t end, int64_t j, int col
     fm_tile_fn *const *tiles = fm_tiles_of_width(s->tiling, cols);
     for (int rows = 0; i < end; i += rows) {
         rows = fm_next_rows(end - i, tallest);
-        const int64_t diagonal = fm_triangle_from(s->triangle, i, j).diagonal;
+        const fm_triangle t = fm_triangle_from(s->triangle, i, j);
         const char *a = fm_element(&p->a, i, 0);
         const fm_operand c = fm_from(&p->c, i, j);
-        if (is_lower ? diagonal >= cols - 1 : diagonal + rows <= 1) {
+        if (is_lower ? fm_diagonal_col(t, 1) >= cols : fm_diagonal_col(t, rows - 1) <= 0) {
             tiles[rows - 1](p, a, b, c.data, cols, NULL);
         } else {
             tiles[rows - 1](&s->buffered, a, b, s->buffered.c.data, cols, NULL);
-            s->merge(&c, &s->buffered.c, rows, cols, is_lower ? -rows : diagonal,
-                     is_lower ? diagonal + 1 : cols, p->beta);
+            s->merge(&c, &s->buffered.c, rows, cols,
+                     is_lower ? -2 * (int64_t)rows : fm_diagonal_col(t, 0),
+                     is_lower ? fm_diagonal_col(t, 1) : cols, t.shift + 1, p->beta);
         }
     }
 }
@@ -40,10 +41,13 @@ static void run_tiles(const cover *s, int64_t i, int64_t end, int64_t j, int col
 static void cover_panel(const cover *s, int64_t j, int cols) {
     const fm_product *p = s->product;
     const char *b = fm_element(&p->b, 0, j);
-    const int64_t top = j - s->triangle.diagonal; /* the row in which the diagonal enters */
+    const int shift = s->triangle.shift;
+    const int64_t top =
+        (j >> shift) - s->triangle.diagonal; /* the row in which the diagonal enters */
     for (int64_t left = 0; left < cols; left += s->step) {
         const int64_t right = fm_min(left + s->step, cols);
-        const int64_t first = fm_clamp(top + left, 0, p->m), end = fm_clamp(top + right, 0, p->m);
+        const int64_t first = fm_clamp(top + (left >> shift), 0, p->m);
+        const int64_t end = fm_clamp(top + (right >> shift), 0, p->m);
         if (s->triangle.half == FM_LOWER)
             run_tiles(s, first, right == cols ? p->m : end, j, (int)right, b);
         else
@@ -56,7 +60,7 @@ void fm_cover_triangle(const fm_kernel *kernel, fm_tile_form form, const fm_prod
                        fm_triangle triangle) {
     alignas(FM_CACHE_LINE) char buffer[FM_MAX_TILE_ROWS * TILE_ROW_BYTES];
     const fm_tiling *tiling = kernel->tilings[form][p->b.type];
-    const int64_t step = form == FM_DOT ? tiling->nr : kernel->unit->lanes;
+    const int64_t step = form == FM_DOT ? tiling->nr : kernel->unit->lanes << triangle.shift;
     cover s = {tiling, kernel->unit->merge, p, *p, triangle, step};
     s.buffered.c.data = buffer, s.buffered.c.row = TILE_ROW_BYTES, s.buffered.beta = 0;
     for (int64_t j = 0; j < p->n; j += tiling->nr)

@@ -100,7 +100,7 @@ FM_NOINLINE static bool run_with_scratch(const fm_kernel *kernel, fm_direct_plan
         fm_max(bytes_of_copies(plan, p), tail ? bytes_of_copies(of_tail, tail) : 0);
     char *scratch = bytes <= STACK_BYTES ? on_stack : fm_take_workspace(bytes);
     if (!scratch) return false;
-    run_on_copies(kernel, plan, p, (fm_triangle){half, 0}, NULL, scratch, NULL);
+    run_on_copies(kernel, plan, p, (fm_triangle){.half = half}, NULL, scratch, NULL);
     if (tail) run_on_copies(kernel, of_tail, tail, (fm_triangle){0}, NULL, scratch, NULL);
     if (scratch != on_stack) fm_return_workspace(scratch);
     return true;
@@ -110,7 +110,7 @@ FM_INLINE bool run_alone(const fm_kernel *kernel, fm_tile_form form, const fm_pr
                          fm_half half) {
     const fm_direct_plan plan = fm_plan_direct(kernel, form, p);
     if (fm_has_copies(plan)) return run_with_scratch(kernel, plan, p, half, NULL, plan);
-    run_tiles(kernel, form, p, (fm_triangle){half, 0}, NULL, NULL);
+    run_tiles(kernel, form, p, (fm_triangle){.half = half}, NULL, NULL);
     return true;
 }
 

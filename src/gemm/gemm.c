@@ -2,6 +2,7 @@
 
 #include "gemm/mirror.h"
 #include "gemm/schedule.h"
+#include "gemm/structured.h"
 #include "gemm/workspace.h"
 #include "guard/reference.h"
 #include "plan/restate.h"
@@ -78,8 +79,8 @@ static void run_chunks(fm_job *job, const fm_part *item, const fm_team *team, ch
 /* Fills in the rest of a job that has its plan. */
 static void set_up(fm_job *job, const fm_call *call) {
     const fm_method method = job->plan.summation.method;
-    job->slab =
-        (fm_part){fm_oriented(&call->product, &job->plan), call->epilogue, {call->half, 0}, 0, 0};
+    const fm_triangle wanted = {call->half, call->has_paired_columns, 0};
+    job->slab = (fm_part){fm_oriented(&call->product, &job->plan), call->epilogue, wanted, 0, 0};
     job->batch = call->batch;
     if (method.is_swapped) {
         job->slab.epilogue.bias = fm_transposed(&call->epilogue.bias);
@@ -95,7 +96,8 @@ FM_NOINLINE FM_COLD static void run_without_memory(fm_job *job, const fm_call *c
     alignas(FM_CACHE_LINE) char spare[SPARE_BYTES];
     fm_make_frugal_plan(call, &job->plan);
     for (set_up(job, call); job->layout.bytes > SPARE_BYTES; set_up(job, call))
-        job->plan.summation.kc /= 2;
+        job->plan.summation.kc =
+            fm_align(job->plan.summation.kc / 2, call->kernel->family->k_granule);
     job->workspaces = spare;
     fm_run_job(job, &(fm_team){.threads = 1});
     job->workspaces = NULL;
@@ -192,7 +194,9 @@ FM_NOINLINE static void run_restated(const fm_call *call) {
 }
 
 void fm_gemm(const fm_call *call) {
-    if (call->product.k == 0 || call->product.alpha == 0)
+    if (fm_is_structured(call))
+        fm_structured_gemm(call);
+    else if (!fm_has_sums(call))
         scale(call);
     else if (fm_may_run_backwards(&call->product) || fm_call_is_mirrored(call))
         run_restated(call);

@@ -258,7 +258,7 @@ FM_NOINLINE static void sweep_triangle(const fm_plan *plan, const fm_block *bloc
     const fm_product *p = &block->product;
     const fm_triangle t = block->wanted;
     const bool is_lower = t.half == FM_LOWER;
-    const int64_t edge = fm_clamp(is_lower ? t.diagonal + 1 : t.diagonal + p->m - 1, 0, p->n);
+    const int64_t edge = fm_clamp(fm_diagonal_col(t, is_lower ? 1 : p->m - 1), 0, p->n);
     const int64_t cut = edge == p->n ? edge
                         : is_lower   ? edge & -plan->nr
                                      : fm_min(fm_align(edge, plan->nr), p->n);

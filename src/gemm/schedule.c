@@ -31,8 +31,7 @@ static void keep_cell(const fm_plan *plan, fm_part *part, int64_t row, int64_t c
     }
     const int64_t unit = fm_min(plan->nr, plan->kernel->unit->lanes);
     fm_keep_cols(part, fm_wanted_cols(part->wanted, (fm_range){0, p->m}, p->n));
-    fm_keep_cols(part,
-                 fm_rows_by_area(fm_mirrored(part->wanted), p->n, p->m, unit, s->col_parts, col));
+    fm_keep_cols(part, fm_cols_by_area(part->wanted, p->m, p->n, unit, s->col_parts, col));
     fm_keep_rows(part, fm_rows_by_area(part->wanted, p->m, p->n, 4, s->row_parts, row));
     fm_keep_rows(part, fm_wanted_rows(part->wanted, p->m, (fm_range){0, p->n}));
     fm_keep_cols(part, fm_wanted_cols(part->wanted, (fm_range){0, p->m}, p->n));

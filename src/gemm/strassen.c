@@ -5,6 +5,7 @@
 
 #include "gemm/gemm.h"
 #include "gemm/strassen_passes.h"
+#include "gemm/structured.h"
 #include "gemm/workspace.h"
 #include "os/memory.h"
 #include "plan/describe.h"
@@ -267,17 +268,13 @@ static bool can_be_added(const fm_operand *x, fulmen_type type) {
 }
 
 /* X·Xᵀ is exactly symmetric, and half the work, only by the classical algorithm. */
-static bool is_symmetric(const fm_product *p) {
-    return p->m == p->n && p->a.data == p->b.data && p->a.row == p->b.col && p->a.col == p->b.row;
-}
-
 int fm_strassen_levels(const fm_call *call) {
     const fm_product *p = &call->product;
     const fulmen_type type = p->c.type;
     if (fm_min(fm_min(p->m, p->n), p->k) < LEAST_SIDE / 2 || !call->kernel || call->half ||
         (type != FULMEN_F32 && type != FULMEN_F64) || p->alpha == 0 || !isfinite(p->alpha) ||
         !can_be_added(&p->a, type) || !can_be_added(&p->b, type) || !can_be_added(&p->c, type) ||
-        is_symmetric(p))
+        fm_is_x_times_xt(p) || fm_is_structured(call))
         return 0;
     /* A level saves work in proportion to m·n·k, and adds some in proportion to m·k + k·n + m·n.
      * So what counts is the harmonic mean of the sides, with a k that is at most a chunk's. */
@@ -292,6 +289,10 @@ int fm_strassen_levels(const fm_call *call) {
 }
 
 void fm_describe_levels(const fm_call *call, int levels, char *text, size_t size) {
+    if (fm_is_structured(call)) {
+        fm_describe_structured_run(call, text, size);
+        return;
+    }
     fm_call leaf = *call;
     int used = 0;
     if (levels) {

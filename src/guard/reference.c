@@ -1,6 +1,7 @@
 #include "guard/reference.h"
 
 #include "base/arith.h"
+#include "guard/complex_reference.h"
 #include "guard/integer_reference.h"
 
 #include <math.h>
@@ -80,6 +81,10 @@ static void compute_element(const fm_call *call, const fm_product *p, int64_t i,
 }
 
 void fm_reference_gemm(const fm_call *call) {
+    if (fm_is_complex(call->product.c.type)) {
+        fm_complex_reference(call);
+        return;
+    }
     if (fm_is_integer(call->product.b.type)) {
         fm_integer_reference(call);
         return;

@@ -6,6 +6,7 @@
 #include "kernel/additions.h"
 #include "kernel/checksum.h"
 #include "kernel/family.h"
+#include "kernel/loops.h"
 #include "kernel/ops.h"
 #include "kernel/tiny.h"
 #include "kernel/tuning.h"
@@ -18,9 +19,9 @@ typedef void fm_copy_fn(const fm_operand *to, const fm_operand *from, int64_t ro
 typedef void fm_finish_fn(const fm_operand *c, const fm_epilogue *e, int64_t rows, int64_t cols);
 
 /* Sets C to `tile` + beta·C, rounded as an outer tile rounds, in those columns of row i that lie
- * from first + i up to end + i. It touches no other element of C. */
+ * from first + slope·i up to end + slope·i. It touches no other element of C. */
 typedef void fm_merge_fn(const fm_operand *c, const fm_operand *tile, int rows, int cols,
-                         int64_t first, int64_t end, double beta);
+                         int64_t first, int64_t end, int64_t slope, double beta);
 
 /* The vector loops beside the tiles, which the kernels of one instruction set and type share. */
 typedef struct fm_vector_unit {
@@ -31,11 +32,21 @@ typedef struct fm_vector_unit {
     fm_finish_fn *finish;
     fm_merge_fn *merge;
     fm_additions additions;
+    const fm_loops *loops; /* two: the real ones, and the complex ones */
     /* Runs `rounds` rounds of independent multiply-adds, and returns the flops done. */
     double (*burn)(int64_t rounds);
     const fm_ops *ops; /* these two for f32 only */
     const fm_checksum_unit *checksum;
 } fm_vector_unit;
+
+/* The unit's copy, for the complex type too. Only that one can be conjugated. */
+FM_INLINE void fm_copy(const fm_vector_unit *unit, const fm_operand *to, const fm_operand *from,
+                       int64_t rows, int64_t cols, bool conjugates) {
+    if (fm_is_complex(to->type))
+        unit->loops[1].copy(to, from, rows, cols, conjugates);
+    else
+        unit->copy(to, from, rows, cols);
+}
 
 /* One family on one instruction set. */
 struct fm_kernel {

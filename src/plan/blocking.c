@@ -271,6 +271,9 @@ static void choose_blocks(const fm_call *call, const fm_product *whole, fm_plan 
         if (repays_streaming_b(&s)) stream_b(&s, b);
         if (b->b == FM_PACKED_ON_USE && !b->b_ahead) b->b_ahead = distance_ahead(&s);
     }
+    /* Only its packer knows where such an operand lies. */
+    b->fetches_a &= plan->kernel->family->a[s.form]->in_place != FM_PACKED_ONLY;
+    b->fetches_b &= plan->kernel->family->b[s.form]->in_place != FM_PACKED_ONLY;
     if (call->mc) b->mc = call->mc;
     if (call->nc) b->nc = call->nc;
     b->mc = fm_round_up(fm_min(b->mc, whole->m), s.mr);

@@ -33,8 +33,35 @@ typedef struct fm_call {
     /* Calls with either of these have no epilogue, and run on the CPU with a kernel whose tiles
      * take strides. They come from the BLAS symbols, and from plan/restate.h. */
     bool is_gemv; /* one row, which takes a row form however small it is */
-    fm_half half; /* of a symmetric C with dense rows: the other is not touched */
+    fm_half half; /* of a square C with dense rows: the other is not touched */
+    fm_structure structure;
+    bool has_paired_columns; /* C is a complex matrix, read as reals */
 } fm_call;
+
+/* Such a call is restated as real and plain ones before it is planned: see gemm/structured.h. */
+FM_INLINE bool fm_is_structured(const fm_call *call) {
+    return fm_is_complex(call->product.c.type) || call->structure.a.stored ||
+           call->structure.b.stored;
+}
+
+/* Otherwise the call only scales C, and reads neither A nor B. */
+FM_INLINE bool fm_has_sums(const fm_call *call) {
+    return call->product.k && (call->product.alpha != 0 || call->structure.alpha_im != 0);
+}
+
+/* Makes a call with no epilogue the one for Cᵀ = Bᵀ·Aᵀ. */
+FM_INLINE void fm_swap_call(fm_call *call) {
+    const fm_batch batch = call->batch;
+    call->product = fm_swapped(&call->product), call->half = fm_other_half(call->half);
+    call->structure = fm_swapped_structure(call->structure);
+    call->batch.a = batch.b, call->batch.b = batch.a;
+}
+
+/* Whether B is Aᵀ, and the result therefore symmetric. */
+FM_INLINE bool fm_is_x_times_xt(const fm_product *p) {
+    return p->a.data == p->b.data && p->a.type == p->b.type && p->m == p->n &&
+           p->a.row == p->b.col && p->a.col == p->b.row;
+}
 
 FM_INLINE fm_product fm_batch_item(const fm_product *first, const fm_batch *batch, int64_t index) {
     fm_product item = *first;

@@ -38,7 +38,8 @@ void fm_describe_shape(const fm_call *call, char *text, size_t size) {
         is_col_major ? ":col" : "", p->beta != 0 ? ":beta1" : "", fm_types[p->a.type].name);
     if (p->b.type != p->a.type) say(to, "*%s", fm_types[p->b.type].name);
     if (call->is_gemv) say(to, " gemv");
-    if (call->half) say(to, " syrk");
+    if (call->half) say(to, fm_is_x_times_xt(p) ? " syrk" : " gemmt");
+    if (call->structure.a.stored || call->structure.b.stored) say(to, " symm");
     if (call->packed) say(to, " prepacked");
     if (call->batch.count > 1) say(to, " batch %" PRId64, call->batch.count);
 }

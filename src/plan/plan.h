@@ -95,6 +95,11 @@ FM_INLINE fm_operand fm_b_layout(const fm_plan *plan, int64_t k, int64_t n) {
     return packer->layout(plan->kernel, plan->b_type, k, n);
 }
 
+/* The depth of blocks that cut k evenly, and are no deeper than `most`, a multiple of 16. */
+FM_INLINE int64_t fm_even_blocks(int64_t k, int64_t most) {
+    return k <= most ? fm_max(k, 1) : fm_align(fm_ceil_div(k, fm_ceil_div(k, most)), 16);
+}
+
 /* The blocks of a large product. */
 void fm_default_blocks(const fm_kernel *kernel, const fm_cpu *cpu, int64_t kc, int64_t *mc,
                        int64_t *nc);
@@ -108,6 +113,10 @@ void fm_choose_split(const fm_call *call, const fm_product *p, fm_plan *plan);
 void fm_choose_blocking(const fm_call *call, const fm_product *p, fm_plan *plan);
 void fm_choose_slab(const fm_call *call, const fm_product *p, fm_plan *plan);
 void fm_choose_tasks(const fm_product *p, fm_plan *plan);
+
+/* Those of `team` that repay starting on other work than a product, which takes one thread so many
+ * cycles. */
+fm_team fm_team_for(fm_team team, double cycles);
 
 /* Cuts the plan's slab into at most so many parts. */
 void fm_choose_grid(const fm_product *p, int parts, fm_plan *plan);

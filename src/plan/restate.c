@@ -6,8 +6,7 @@
 enum { LEAST_MIRRORED_K = 32, LEAST_MIRRORED_VECTORS = 5 };
 
 bool fm_is_mirrored(const fm_kernel *kernel, const fm_product *p) {
-    if (p->a.data != p->b.data || p->a.type != p->b.type || p->m != p->n || p->a.row != p->b.col ||
-        p->a.col != p->b.row || p->b.panel || !fm_takes_strides(kernel) ||
+    if (!fm_is_x_times_xt(p) || p->b.panel || !fm_takes_strides(kernel) ||
         fm_is_tiny(p->m, p->n, p->k))
         return false;
     const int64_t vectors = fm_vectors_in(kernel, p->n);

@@ -31,6 +31,12 @@ static int threads_for(double cycles, int most, bool shares_lines) {
     return threads;
 }
 
+fm_team fm_team_for(fm_team team, double cycles) {
+    team.threads = threads_for(cycles, team.threads, false);
+    team.is_brief = cycles < BRIEF_CYCLES;
+    return team;
+}
+
 /* The length of the longest of so many parts, each a whole number of tiles. */
 static double longest_part(int64_t size, int64_t tiles, int64_t tile, int64_t parts) {
     return (double)(parts == 1 ? size : fm_min(fm_ceil_div(tiles, parts) * tile, size));

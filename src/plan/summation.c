@@ -68,10 +68,6 @@ static int64_t chunks_of_k(fm_tile_form form, const fm_product *p) {
     return chunks;
 }
 
-static int64_t even_blocks(int64_t k, int64_t most) {
-    return k <= most ? fm_max(k, 1) : fm_align(fm_ceil_div(k, fm_ceil_div(k, most)), 16);
-}
-
 void fm_choose_summation(const fm_call *call, fm_summation *s) {
     const fm_kernel *kernel = call->kernel;
     const fm_product *given = &call->product;
@@ -82,7 +78,7 @@ void fm_choose_summation(const fm_call *call, fm_summation *s) {
         const int64_t granule = fm_max(kernel->family->k_granule, fm_block_length(given->b.type));
         /* Where A is held, the deepest block of k sets how many of its rows fit in L2. */
         const bool is_free = !call->kc && !kernel->tuning->has_fixed_blocks;
-        if (is_free && kernel->tuning->holds_a) s->kc = even_blocks(given->k, s->kc);
+        if (is_free && kernel->tuning->holds_a) s->kc = fm_even_blocks(given->k, s->kc);
         s->kc = fm_align(s->kc, granule);
         return;
     }
@@ -94,5 +90,5 @@ void fm_choose_summation(const fm_call *call, fm_summation *s) {
         s->chunk_k = fm_align(fm_ceil_div(p.k, chunks), 16);
         s->k_chunks = fm_ceil_div(p.k, s->chunk_k);
     }
-    s->kc = even_blocks(s->chunk_k, deepest_block(kernel, method.form, &p));
+    s->kc = fm_even_blocks(s->chunk_k, deepest_block(kernel, method.form, &p));
 }

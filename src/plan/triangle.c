@@ -30,6 +30,13 @@ static int64_t cut(fm_triangle t, int64_t m, int64_t n, int64_t unit, int64_t pa
 
 fm_range fm_rows_by_area(fm_triangle t, int64_t m, int64_t n, int64_t unit, int64_t parts,
                          int64_t index) {
-    const int64_t first = cut(t, m, n, unit, parts, index);
-    return (fm_range){first, cut(t, m, n, unit, parts, index + 1) - first};
+    const int64_t first = cut(t, m, n >> t.shift, unit, parts, index);
+    return (fm_range){first, cut(t, m, n >> t.shift, unit, parts, index + 1) - first};
+}
+
+fm_range fm_cols_by_area(fm_triangle t, int64_t m, int64_t n, int64_t unit, int64_t parts,
+                         int64_t index) {
+    const fm_range elements =
+        fm_rows_by_area(fm_mirrored(t), n >> t.shift, m, unit >> t.shift, parts, index);
+    return (fm_range){elements.first << t.shift, elements.count << t.shift};
 }

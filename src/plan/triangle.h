@@ -4,13 +4,13 @@
 #define FM_PLAN_TRIANGLE_H
 
 #include "base/arith.h"
-
-typedef enum fm_half { FM_BOTH_HALVES, FM_LOWER, FM_UPPER } fm_half;
+#include "kernel/structure.h"
 
 /* Which elements of a block are wanted. The diagonal, which is, crosses row i in column
- * i + diagonal. All zeros wants them all. */
+ * (i + diagonal) << shift. All zeros wants them all. */
 typedef struct fm_triangle {
     fm_half half;
+    int shift; /* 1 if the columns go in pairs, as the parts of complex elements do; else 0 */
     int64_t diagonal;
 } fm_triangle;
 
@@ -25,27 +25,37 @@ FM_INLINE fm_range fm_overlap(fm_range x, fm_range y) {
 
 /* For the block from (i, j) on. */
 FM_INLINE fm_triangle fm_triangle_from(fm_triangle t, int64_t i, int64_t j) {
-    return (fm_triangle){t.half, t.diagonal + i - j};
+    return (fm_triangle){t.half, t.shift, t.diagonal + i - (j >> t.shift)};
 }
 
+/* That of the transpose, in which a pair of columns is one row. */
 FM_INLINE fm_triangle fm_mirrored(fm_triangle t) {
-    return (fm_triangle){t.half == FM_LOWER ? FM_UPPER : t.half ? FM_LOWER : t.half, -t.diagonal};
+    return (fm_triangle){fm_other_half(t.half), 0, -t.diagonal};
+}
+
+/* The first column of the diagonal's element in row i, which may lie outside the block. */
+FM_INLINE int64_t fm_diagonal_col(fm_triangle t, int64_t i) {
+    return (i + t.diagonal) * (t.shift + 1);
 }
 
 /* Those of a block's n columns in which any of `rows` has a wanted element. */
 FM_INLINE fm_range fm_wanted_cols(fm_triangle t, fm_range rows, int64_t n) {
-    const int64_t top = rows.first + t.diagonal;
-    const int64_t first = t.half == FM_UPPER ? fm_clamp(top, 0, n) : 0;
-    return (fm_range){first, t.half == FM_LOWER ? fm_clamp(top + rows.count, 0, n) : n - first};
+    if (t.half == FM_LOWER)
+        return (fm_range){0, fm_clamp(fm_diagonal_col(t, rows.first + rows.count), 0, n)};
+    const int64_t first = t.half ? fm_clamp(fm_diagonal_col(t, rows.first), 0, n) : 0;
+    return (fm_range){first, n - first};
 }
 
 FM_INLINE fm_range fm_wanted_rows(fm_triangle t, int64_t m, fm_range cols) {
-    return fm_wanted_cols(fm_mirrored(t), cols, m);
+    const fm_range elements = {cols.first >> t.shift, cols.count >> t.shift};
+    return fm_wanted_cols(fm_mirrored(t), elements, m);
 }
 
-/* The rows of part `index` of an m×n block, cut at multiples of `unit` into `parts` that have
- * nearly as many wanted elements each. It may be empty. */
+/* The rows, or the columns, of part `index` of an m×n block, cut at multiples of `unit` into
+ * `parts` that have nearly as many wanted elements each. It may be empty. */
 fm_range fm_rows_by_area(fm_triangle t, int64_t m, int64_t n, int64_t unit, int64_t parts,
+                         int64_t index);
+fm_range fm_cols_by_area(fm_triangle t, int64_t m, int64_t n, int64_t unit, int64_t parts,
                          int64_t index);
 
 #endif

@@ -103,6 +103,7 @@ void fm_end_call(fulmen_profiler *profiler, const fm_call *call) {
     fm_product p = call->product;
     if (p.alpha == 0) p.k = 0;
     fm_count work = work_of(&p, p.m, p.n);
+    if (fm_is_complex(p.c.type)) work.flops *= 4;
     work.flops *= (double)call->batch.count, work.bytes *= (double)call->batch.count;
     work.nanoseconds = end - profiler->call_start;
     add(&profiler->calls, work);

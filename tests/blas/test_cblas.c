@@ -1,22 +1,8 @@
-/* gemm's CBLAS symbols, declared here as the standard and MKL have them. */
+/* The CBLAS symbols of real gemm. */
 #include "support/cases.h"
 #include "support/process.h"
 
-enum { ROW_MAJOR = 101, COL_MAJOR = 102, NO_TRANS = 111, TRANS = 112, CONJ_TRANS = 113 };
-
-void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float alpha,
-                 const float *a, int lda, const float *b, int ldb, float beta, float *c, int ldc);
-void cblas_dgemm(int order, int trans_a, int trans_b, int m, int n, int k, double alpha,
-                 const double *a, int lda, const double *b, int ldb, double beta, double *c,
-                 int ldc);
-void cblas_sgemm_batch_strided(int order, int trans_a, int trans_b, int m, int n, int k,
-                               float alpha, const float *a, int lda, int stride_a, const float *b,
-                               int ldb, int stride_b, float beta, float *c, int ldc, int stride_c,
-                               int count);
-void cblas_dgemm_batch_strided(int order, int trans_a, int trans_b, int m, int n, int k,
-                               double alpha, const double *a, int lda, int stride_a,
-                               const double *b, int ldb, int stride_b, double beta, double *c,
-                               int ldc, int stride_c, int count);
+#include <fulmen/cblas.h>
 
 enum { ORDER, TRANS_A, TRANS_B, M, N, K, LDA, LDB, LDC, ARGUMENTS };
 typedef struct arguments {
@@ -30,11 +16,11 @@ static int leading(const fulmen_matrix *x, layout shape) {
 
 static arguments arguments_for(const product *p, int transpose) {
     const recipe *r = &p->recipe;
-    return (arguments){{r->c.column_major ? COL_MAJOR : ROW_MAJOR,
-                        r->a.column_major == r->c.column_major ? NO_TRANS : transpose,
-                        r->b.column_major == r->c.column_major ? NO_TRANS : transpose, (int)r->m,
-                        (int)r->n, (int)r->k, leading(&p->a.view, r->a), leading(&p->b.view, r->b),
-                        leading(&p->c.view, r->c)}};
+    return (arguments){{r->c.column_major ? CblasColMajor : CblasRowMajor,
+                        r->a.column_major == r->c.column_major ? CblasNoTrans : transpose,
+                        r->b.column_major == r->c.column_major ? CblasNoTrans : transpose,
+                        (int)r->m, (int)r->n, (int)r->k, leading(&p->a.view, r->a),
+                        leading(&p->b.view, r->b), leading(&p->c.view, r->c)}};
 }
 
 static void gemm(const product *p, arguments args) {
@@ -62,7 +48,7 @@ static void both_layouts_and_all_transposes(void **state) {
         r.c.pad = random_between(&random, 0, 2);
         r.place = BEFORE_GUARD_PAGE;
         product p = product_create(r);
-        gemm(&p, arguments_for(&p, one_in(&random, 2) ? TRANS : CONJ_TRANS));
+        gemm(&p, arguments_for(&p, one_in(&random, 2) ? CblasTrans : CblasConjTrans));
         assert_true(product_matches(&p));
         product_free(&p);
     }
@@ -79,7 +65,7 @@ static void zeros_follow_the_standard(void **state) {
         product p = product_create(r), no_inputs = p;
         no_inputs.a.view.data = no_inputs.b.view.data = NULL;
         capture_stderr();
-        gemm(&no_inputs, arguments_for(&p, TRANS));
+        gemm(&no_inputs, arguments_for(&p, CblasTrans));
         assert_string_equal(captured_stderr(), "");
         assert_true(product_matches(&p));
         product_free(&p);
@@ -101,7 +87,7 @@ static void blocks_of_one_array(void **state) {
         inside.c.view = matrix_block(array.view, panel, panel, rest, rest);
         matrix_copy(&inside.a.view, &p.a.view);
         matrix_copy(&inside.b.view, &p.b.view);
-        gemm(&inside, arguments_for(&inside, TRANS));
+        gemm(&inside, arguments_for(&inside, CblasTrans));
         matrix_copy(&p.c.view, &inside.c.view);
         assert_true(product_matches(&p));
         operand_free(&array);
@@ -118,7 +104,7 @@ static void a_bad_argument_is_named_and_changes_nothing(void **state) {
         r.beta = 2;
         product p = product_create(r);
         int bad = i / ORIENTATIONS;
-        arguments args = arguments_for(&p, TRANS);
+        arguments args = arguments_for(&p, CblasTrans);
         args.of[bad] = bad >= LDA ? args.of[bad] - 1 : -1;
         capture_stderr();
         gemm(&p, args);
@@ -163,7 +149,7 @@ static void a_batch_of_bands_makes_the_whole_product(void **state) {
         randomize_scalars(&r, &random);
         r.place = BEFORE_GUARD_PAGE;
         product p = product_create(r);
-        arguments args = arguments_for(&p, TRANS);
+        arguments args = arguments_for(&p, CblasTrans);
         args.of[cuts_rows ? M : N] = band;
         const int strides[] = {cuts_rows ? band * (int)p.a.view.row_stride : 0,
                                cuts_rows ? 0 : band * (int)p.b.view.col_stride,
@@ -189,7 +175,7 @@ static void a_bad_or_empty_batch_changes_nothing(void **state) {
     product p = product_create(r);
     for (int i = 0; i < COUNT(cases); i++) {
         capture_stderr();
-        gemm_batch(&p, arguments_for(&p, TRANS), cases[i].of);
+        gemm_batch(&p, arguments_for(&p, CblasTrans), cases[i].of);
         const char *text = captured_stderr();
         assert_true(cases[i].name
                         ? mentions(text, cases[i].name) && mentions(text, cases[i].position)

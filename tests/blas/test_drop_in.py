@@ -12,9 +12,9 @@ HERE = Path(__file__).parent
 OUR_REPORTS = """\
 fulmen: cblas_dgemv: parameter 3 is invalid: m is -1; it must be at least 0
 fulmen: DSYRK: parameter 1 is invalid: uplo must be U or L
-fulmen: DGER: parameter 2 is invalid
+fulmen: DLAPACK: parameter 2 is invalid
 """
-OWN_REPORTS = "own [cblas_dgemv] 3\nown [DSYRK ] 1\nown [DGER  ] 2\n"
+OWN_REPORTS = "own [cblas_dgemv] 3\nown [DSYRK ] 1\nown [DLAPACK] 2\n"
 
 
 @pytest.fixture(params=["preloaded", "linked"])
@@ -70,8 +70,28 @@ def test_the_summary_tells_whether_we_were_called(client):
     )
 
 
-def test_it_exports_the_documented_routines(fulmen_blas):
-    exported = set(re.findall(r" [TW] (\w+)", run("nm", "-D", "--defined-only", fulmen_blas)))
-    routines = [p + name for p in "sd" for name in ("gemm", "gemv", "syrk")] + ["xerbla"]
-    batches = {f"cblas_{p}gemm_batch_strided" for p in "sd"}
-    assert exported == {f"cblas_{x}" for x in routines} | {f"{x}_" for x in routines} | batches
+def exports(library):
+    return set(re.findall(r" [BTVW] (\w+)", run("nm", "-D", "--defined-only", library)))
+
+
+def test_it_exports_all_of_netlib_and_the_documented_extras(fulmen_blas, system_file):
+    # The names that end in sub_ are the private helpers of Netlib's CBLAS.
+    netlib = {name for name in exports(system_file("blas/libblas.so")) if not name.endswith("sub_")}
+    typed = ["cblas_?gemmt", "cblas_?gemm_batch", "cblas_?gemm_batch_strided", "?gemmt_"]
+    typed += ["?getrf_", "?getrs_", "?gesv_", "?potrf_", "?potrs_", "?posv_"]
+    extras = {name.replace("?", letter) for name in typed for letter in "sdcz"}
+    extras |= {"cblas_gemm_bf16bf16f32", "cblas_gemm_f16f16f32"}
+    assert exports(fulmen_blas) == exports(BUILD / "fulmen-blas/libblas.so.3") == netlib | extras
+
+
+def test_the_header_declares_each_export_as_netlib_does(fulmen_blas, system_file, tmp_path):
+    system_file("blas/libblas.so")
+    header = HERE.parent.parent / "include/fulmen/cblas.h"
+    declarations = re.findall(r"(?m)^\w+ (cblas_\w+)(\([^;]*\));", header.read_text())
+    assert {name for name, _ in declarations} == {
+        name for name in exports(fulmen_blas) if name.startswith("cblas_")
+    }
+    # C allows a second declaration only if it has the same type.
+    ours = re.findall(r"(?m)^\w+ cblas_[^;]*;", header.read_text())
+    (tmp_path / "both.c").write_text("\n".join(["#include <cblas-netlib.h>", *ours]))
+    run("cc", "-fsyntax-only", tmp_path / "both.c")

@@ -1,16 +1,16 @@
-"""Netlib's testers of levels 2 and 3, on Netlib's BLAS with libfulmen_blas preloaded."""
+"""Netlib's testers of all levels and types, with Fulmen as the only BLAS."""
 
 import re
 from collections import Counter
 
 import pytest
-from commands import run
+from commands import BUILD, run
 
-OURS = {2: ["gemv"], 3: ["gemm", "syrk"]}
 SIZES = "0 1 2 7 17 33"  # Debian's stop at 9, which is hardly more than one vector
+ALONE = {"LD_LIBRARY_PATH": BUILD / "fulmen-blas"}
 
 
-@pytest.fixture(params=["s", "d"])
+@pytest.fixture(params="sdcz")
 def precision(request):
     return request.param
 
@@ -20,61 +20,62 @@ def prefix(request):
     return request.param
 
 
-@pytest.fixture(params=[2, 3])
-def level(request):
-    return request.param
+@pytest.fixture
+def program(fulmen_blas, system_file, precision, prefix):
+    p = precision
+    return lambda level: system_file(
+        f"blas/x{p}cblat{level}" if prefix else f"blas/xblat{level}{p}"
+    )
 
 
 @pytest.fixture
-def tester(fulmen_blas, system_file, tmp_path, precision, prefix, level):
-    """Runs a tester, checks its report, and returns all that it printed."""
-    p = precision
-    program = system_file(f"blas/x{p}cblat{level}" if prefix else f"blas/xblat{level}{p}")
-    script = program.with_name(f"{p}in{level}" if prefix else f"{p}blat{level}.in").read_text()
+def tester(program, tmp_path, precision, prefix):
+    """Runs a tester of level 2 or 3, checks its report, and returns all that it printed."""
 
-    def run_tester(sizes=None, **variables):
-        text = script
+    def run_tester(level, sizes=None, **variables):
+        name = f"{precision}in{level}" if prefix else f"{precision}blat{level}.in"
+        script = program(level).with_name(name).read_text()
         if sizes:
-            text, count = re.subn(r"(?m)^[\d ]+(?=VALUES OF N$)", f"{sizes} ", script)
+            script, count = re.subn(r"(?m)^[\d ]+(?=VALUES OF N$)", f"{sizes} ", script)
             assert count == 1
-        (tmp_path / "input").write_text(text)
-        env = {"LD_PRELOAD": fulmen_blas, "LD_LIBRARY_PATH": program.parent} | variables
-        printed = run("sh", "-c", 'exec "$0" <input', program, env=env, cwd=tmp_path)
-        report = printed if prefix else (tmp_path / f"{p}blat{level}.out").read_text()
+        (tmp_path / "input").write_text(script)
+        env = ALONE | variables
+        printed = run("sh", "-c", 'exec "$0" <input', program(level), env=env, cwd=tmp_path)
+        report = printed if prefix else (tmp_path / f"{precision}blat{level}.out").read_text()
         assert "END OF TESTS" in report
         assert not re.search(r"FAIL|SUSPECT|\*\*\*", report), report
-        layouts = ["COLUMN-MAJOR +", "ROW-MAJOR +"] if prefix else [""]
         routines = re.findall(r"(?m)^(\w+) +T PUT", script)
-        assert {f"{prefix}{p}{name}" for name in OURS[level]} < {name.lower() for name in routines}
+        assert len(routines) >= 6
         for routine in routines:
-            for part in ["TESTS OF ERROR-EXITS", *(f"{x}COMPUTATIONAL TESTS" for x in layouts)]:
-                assert re.search(rf"{routine} +PASSED THE {part}", report), (routine, report)
+            assert re.search(rf"{routine} *PASSED THE TESTS OF ERROR-EXITS", report), report
+            layouts = re.findall(rf"{routine} *PASSED THE .*COMPUTATIONAL TESTS", report)
+            assert len(layouts) == (2 if prefix else 1), (routine, report)
         return printed
 
     return run_tester
 
 
-def test_they_pass_and_are_bound_to_our_symbols(tester, tmp_path, precision, prefix, level):
-    printed = tester(SIZES, LD_DEBUG="bindings", LD_DEBUG_OUTPUT=tmp_path / "loader")
-    assert "fulmen" not in printed  # the tester's handlers got the errors
-    log = "".join(file.read_text() for file in tmp_path.glob("loader.*"))
-    homes = {
-        symbol: library
-        for library, symbol in re.findall(r"file \S+/x\w+ .* to \S+/(\w+)\.so.* `(\w+)'", log)
-    }
-    suffix = "" if prefix else "_"
-    for name in OURS[level]:
-        assert homes[f"{prefix}{precision}{name}{suffix}"] == "libfulmen_blas"
-    assert homes[f"{prefix}{precision}{'trsv' if level == 2 else 'trsm'}{suffix}"] == "libblas"
+def test_no_other_blas_is_loaded(program):
+    libraries = run("ldd", program(3), env=ALONE)
+    assert re.findall(r"lib\w*blas\S* => (\S+)", libraries) == [str(BUILD / "fulmen-blas/libblas.so.3")]
 
 
-def test_they_pass_guarded_and_traced(tester, precision, level):
-    printed = tester(FULMEN_VERBOSE="1", FULMEN_GUARD="fast")
-    lines = [line for line in printed.splitlines() if "fulmen: " in line]
-    traced = r"fulmen: \S+ f(32|64) ?(gemv|syrk|): .* GFLOP/s; .*, fast guard$"
+def test_level_1(program):
+    report = run(program(1), env=ALONE)
+    assert report.count("PASS") == report.count("Test of subprogram") >= 10, report
+
+
+@pytest.mark.parametrize("level", [2, 3])
+def test_levels_2_and_3(tester, level):
+    assert "fulmen" not in tester(level, SIZES)  # the tester's handlers got the errors
+
+
+def test_level_3_guarded_and_traced(tester):
+    printed = tester(3, FULMEN_VERBOSE="1", FULMEN_GUARD="fast")
     calls = Counter()
-    for line in lines:
-        match = re.search(traced, line)
-        assert match and match[1] == {"s": "32", "d": "64"}[precision], line
-        calls[match[2] or "gemm"] += 1
-    assert sorted(calls) == OURS[level] and min(calls.values()) > 1000
+    for line in printed.splitlines():
+        if "fulmen: " in line:
+            match = re.search(r"fulmen: \S+ c?f(32|64) ?(\w*): .* GFLOP/s; .*, fast guard$", line)
+            assert match, line
+            calls[match[2]] += 1
+    assert len(calls) >= 2 and min(calls.values()) > 500, calls

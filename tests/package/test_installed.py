@@ -140,4 +140,5 @@ def test_only_the_headers_functions_are_exported(installed, suffix):
     )
     assert {name for name in core | llm if not name.startswith("fulmen_private_")} == declared
     assert all(name.startswith("fulmen_") for name in declared)
-    assert blas and all(re.fullmatch(r"cblas_\w+|[a-z]+_", name) for name in blas), blas
+    standard = r"cblas_\w+|[a-z]\w+_|RowMajorStrg|CBLAS_CallFromC"
+    assert blas and all(re.fullmatch(standard, name) for name in blas), blas

@@ -2,17 +2,7 @@
 #ifndef FM_KERNEL_BODY_ADDITIONS_H
 #define FM_KERNEL_BODY_ADDITIONS_H
 
-#include "kernel/body/load.h"
-
-#if ELEM_BITS == 32
-typedef int32_t elem_bits;
-#define MAGNITUDE_MASK INT32_MAX
-#else
-typedef int64_t elem_bits;
-#define MAGNITUDE_MASK INT64_MAX
-#endif
-
-typedef elem_bits vec_bits __attribute__((vector_size(VECTOR)));
+#include "kernel/body/magnitudes.h"
 
 /* Memory gives one core half as much again in several streams as in one. So the loops cut the rows
  * into so many bands, and take a cache line from each in turn. */
@@ -104,10 +94,9 @@ static void add_matrices(const fm_operand *to, const fm_operand *x, double facto
             add_element(&s, i, j);
 }
 
-/* Magnitudes are ordered as their bits are, with NaNs above all. So this is negative in the lanes
- * that are beyond the limit. */
+/* Negative in the lanes that are beyond the limit. */
 FM_INLINE vec_bits margin_of(vec x, vec limit) {
-    return (vec_bits)limit - ((vec_bits)x & MAGNITUDE_MASK);
+    return (vec_bits)limit - magnitude_bits(x);
 }
 
 /* The last band may overlap the one before it. */

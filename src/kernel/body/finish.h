@@ -39,13 +39,13 @@ static void finish(const fm_operand *c, const fm_epilogue *e, int64_t rows, int6
 }
 
 static void merge(const fm_operand *c, const fm_operand *tile, int rows, int cols, int64_t first,
-                  int64_t end, double beta) {
+                  int64_t end, int64_t slope, double beta) {
     const fm_operand to = *c, from = *tile;
     for (int i = 0; i < rows; i++) {
-        const int64_t start = fm_max(first + i, 0);
+        const int64_t start = fm_max(first + slope * i, 0);
         char *y = to.data + i * to.row + start * ELEM;
         const char *x = from.data + i * from.row + start * ELEM;
-        int64_t left = fm_min(end + i, cols) - start;
+        int64_t left = fm_min(end + slope * i, cols) - start;
         for (; left >= LANES; left -= LANES, x += VECTOR, y += VECTOR)
             put_vector(y, vec_load(x), beta != 0, (elem)beta, false, part_of(LANES));
         if (left <= 0) continue;

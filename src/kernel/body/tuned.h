@@ -161,6 +161,7 @@ static double burn(int64_t rounds) {
 
 extern const fm_kernel KERNEL;
 extern const fm_tiling JOIN(KERNEL, rows)[];
+extern const fm_loops JOIN(KERNEL, loops)[];
 #if ELEM_BITS == 32
 extern const fm_ops OPS;
 extern const fm_checksum_unit CHECKSUM_UNIT;
@@ -178,6 +179,7 @@ const fm_vector_unit JOIN(KERNEL, unit) = {
     .finish = finish,
     .merge = merge,
     .additions = {add_matrices, is_within},
+    .loops = JOIN(KERNEL, loops),
     .burn = burn,
 #if ELEM_BITS == 32
     .ops = &OPS,

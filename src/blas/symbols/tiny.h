@@ -1,9 +1,9 @@
 /* The short way from a BLAS call to a tiny tile. Whatever it declines, valid or not, takes the
  * long way. */
-#ifndef FM_BLAS_TINY_H
-#define FM_BLAS_TINY_H
+#ifndef FM_BLAS_SYMBOLS_TINY_H
+#define FM_BLAS_SYMBOLS_TINY_H
 
-#include "blas/arguments.h"
+#include "blas/symbols/naming.h"
 #include "kernel/tiny.h"
 
 /* The arguments that arrive on the stack. Unless they are volatile, compilers load them all on
@@ -11,21 +11,22 @@
 typedef struct stacked {
     const void *volatile *a, *volatile *b;
     void *volatile *c;
-    volatile int *lda, *ldb, *ldc;
+    const volatile INT *lda, *ldb, *ldc;
 } stacked;
 
 FM_INLINE bool try_row_major(fulmen_type type, bool turns_a, bool turns_b, int m, int n, int k,
                              stacked x, double beta) {
-    const int lda = *x.lda;
+    const INT lda = *x.lda;
     if (FM_UNLIKELY(lda < (turns_a ? m : k))) return false;
-    const int ldb = *x.ldb;
+    const INT ldb = *x.ldb;
     if (FM_UNLIKELY(ldb < (turns_b ? k : n))) return false;
-    const int ldc = *x.ldc;
+    const INT ldc = *x.ldc;
     if (FM_UNLIKELY(ldc < n || (lda | ldb | ldc) >= FM_TINY_STRIDE)) return false;
     fm_tiny_fn *tile = fm_tiny_entry(type, turns_b, m, n);
     if (FM_UNLIKELY(!tile)) return false;
-    tile(*x.a, *x.b, *x.c, turns_a ? fm_strides_of(1, lda, type) : fm_strides_of(lda, 1, type),
-         fm_strides_of(ldb, ldc, type), fm_sides_of(m, n, k), beta);
+    tile(*x.a, *x.b, *x.c,
+         turns_a ? fm_strides_of(1, (int)lda, type) : fm_strides_of((int)lda, 1, type),
+         fm_strides_of((int)ldb, (int)ldc, type), fm_sides_of(m, n, k), beta);
     return true;
 }
 
@@ -43,10 +44,12 @@ FM_INLINE bool try_either_a(fulmen_type type, int trans_a, int trans_b, int m, i
 }
 
 /* For alpha = 1. Returns whether it ran the call. */
-FM_INLINE bool try_tiny(fulmen_type type, int layout, int trans_a, int trans_b, int m, int n, int k,
-                        stacked x, double beta) {
-    if (FM_UNLIKELY((((unsigned)m - 1) | ((unsigned)n - 1) | ((unsigned)k - 1)) >= FM_TINY_SIDE))
+FM_INLINE bool try_tiny(fulmen_type type, int layout, int trans_a, int trans_b, INT rows, INT cols,
+                        INT depth, stacked x, double beta) {
+    if (FM_UNLIKELY((((UNSIGNED)rows - 1) | ((UNSIGNED)cols - 1) | ((UNSIGNED)depth - 1)) >=
+                    FM_TINY_SIDE))
         return false;
+    const int m = (int)rows, n = (int)cols, k = (int)depth;
     if (FM_LIKELY(layout == ROW_MAJOR))
         return try_either_a(type, trans_a, trans_b, m, n, k, x, beta);
     const stacked swapped = {x.b, x.a, x.c, x.ldb, x.lda, x.ldc};

@@ -1,0 +1,103 @@
+/* The vector loops of BLAS, beside the tiles. A unit has one set for its real type, and one for the
+ * complex type that is made of it. No result depends on an address. */
+#ifndef FM_KERNEL_LOOPS_H
+#define FM_KERNEL_LOOPS_H
+
+#include "kernel/product.h"
+
+/* A number of any of the four types. Loops round it to theirs, and the real ones ignore `im`. */
+typedef struct fm_scalar {
+    double re, im;
+} fm_scalar;
+
+/* Element i is at data + i·step bytes. A vector that is written has a step other than 0. */
+typedef struct fm_vector {
+    char *data;
+    ptrdiff_t step;
+} fm_vector;
+
+FM_INLINE fm_vector fm_vector_from(fm_vector x, int64_t i) {
+    return (fm_vector){x.data + i * x.step, x.step};
+}
+
+FM_INLINE fm_vector fm_row_of(const fm_operand *x, int64_t i, int64_t first_col) {
+    return (fm_vector){fm_element(x, i, first_col), x->col};
+}
+
+FM_INLINE fm_vector fm_column_of(const fm_operand *x, int64_t first_row, int64_t j) {
+    return (fm_vector){fm_element(x, first_row, j), x->row};
+}
+
+enum { FM_SWEPT_COLUMNS = 4 };
+
+/* One pass down a few columns, which is the inner loop of all of level 2. It adds their weighted
+ * sum to y, or takes the dot product of each with x, or does both while it has them in registers.
+ */
+typedef struct fm_sweep {
+    int64_t rows;
+    int count; /* 1, 2 or 4 */
+    fm_vector columns[FM_SWEPT_COLUMNS];
+    fm_vector y, x;                  /* either may have no data */
+    bool conjugates_y, conjugates_x; /* whether the columns are conjugated for y, and for x */
+    fm_scalar weights[FM_SWEPT_COLUMNS];
+    fm_scalar dots[FM_SWEPT_COLUMNS]; /* the result */
+} fm_sweep;
+
+/* X = alpha·T⁻¹·X or alpha·T·X, for a lower triangular T and an X that is one register tile wide.
+ * Each column of X is computed apart from the others. */
+typedef struct fm_triangular_panel {
+    int64_t n;
+    fm_operand t; /* with dense rows; for a solve, its diagonal holds the reciprocals */
+    bool conjugates, is_unit;
+    double alpha;
+    fm_operand x; /* with dense rows of `panel_bytes` */
+    char *panel;  /* scratch for n such rows; a solve's X may lie there */
+} fm_triangular_panel;
+
+/* How the 1m method turns a complex B into a real one of twice the rows and columns. With
+ * b = factor·B(i, j), conjugated first if asked, the four reals are  re b, im b  and below them
+ * -im b, re b. A row of A, read as reals, times that is a row of the complex product. */
+typedef struct fm_expansion {
+    fm_scalar factor;
+    bool conjugates_b;
+    bool conjugates_a; /* which negates the second row */
+} fm_expansion;
+
+typedef struct fm_loops {
+    void (*sweep)(fm_sweep *sweep);
+    void (*scale)(fm_vector x, int64_t n, fm_scalar factor);
+    /* (x, y) = (h[0]·x + h[1]·y, h[2]·x + h[3]·y) */
+    void (*rotate)(fm_vector x, fm_vector y, int64_t n, const double *h);
+    /* Over the real and the imaginary parts alike. */
+    double (*sum_magnitudes)(fm_vector x, int64_t n);
+    double (*sum_squares)(fm_vector x, int64_t n, double scale);
+    /* The first element with the largest |re| + |im|, or the first NaN; 0 < n <= 2^30. */
+    int64_t (*find_largest)(fm_vector x, int64_t n);
+
+    int panel_bytes;
+    void (*solve_panel)(const fm_triangular_panel *job);
+    void (*multiply_panel)(const fm_triangular_panel *job);
+
+    /* These two are for complex types only. Any strides work for the copy. */
+    void (*copy)(const fm_operand *to, const fm_operand *from, int64_t rows, int64_t cols,
+                 bool conjugates);
+    /* Both have dense rows, and the sizes are those of `from`, which may be the even rows of `to`.
+     */
+    void (*expand)(const fm_operand *to, const fm_operand *from, int64_t rows, int64_t cols,
+                   const fm_expansion *how);
+} fm_loops;
+
+/* y = beta·y. With a beta of 0 it does not read y, which may hold NaNs. */
+FM_INLINE void fm_apply_beta(const fm_loops *loops, fm_vector y, int64_t n, fm_scalar beta,
+                             fulmen_type type) {
+    const ptrdiff_t size = fm_size_of(type);
+    if (beta.im != 0 || (beta.re != 0 && beta.re != 1)) {
+        loops->scale(y, n, beta);
+    } else if (beta.re == 0) {
+        const int64_t run = y.step == size ? n : 1;
+        for (int64_t i = 0; i < n; i += run)
+            memset(y.data + i * y.step, 0, (size_t)(run * size));
+    }
+}
+
+#endif
