@@ -1,5 +1,5 @@
 # Cross-compiles with Debian's or Ubuntu's toolchain, and runs the tests under qemu-user.
-# `tools/setup.sh cross` installs both, and unpacks cmocka and PCRE2 for arm64 into .tools/arm64.
+# `tools/setup.sh cross` installs both, and unpacks the tests' libraries into .tools/arm64.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

@@ -4,10 +4,27 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 Python_add_library(fulmen_python MODULE WITH_SOABI ${sources})
+
+# It also holds the BLAS, under the standard names and under those in PyPI's wheels: scipy_dgemm_ for
+# SciPy, scipy_dgemm_64_ for NumPy 2, and dgemm_64_ for NumPy 1.
+target_sources(fulmen_python PRIVATE
+  $<FILTER:$<TARGET_OBJECTS:fulmen_blas_objects>,EXCLUDE,/summary[.]c>)
+file(GLOB symbols CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/blas/symbols/*.c)
+set(scipy_names BLAS_PREFIX=scipy_)
+set(numpy2_names BLAS_PREFIX=scipy_ BLAS_SUFFIX=64_)
+set(numpy1_names BLAS_SUFFIX=64_)
+foreach(names scipy_names numpy2_names numpy1_names)
+  add_library(fulmen_${names} OBJECT ${symbols})
+  fulmen_compile_as_library(fulmen_${names})
+  target_compile_definitions(fulmen_${names} PRIVATE ${${names}})
+  target_compile_options(fulmen_${names} PRIVATE -fno-tree-slp-vectorize)
+  target_sources(fulmen_python PRIVATE $<TARGET_OBJECTS:fulmen_${names}>)
+endforeach()
+
 target_link_libraries(fulmen_python PRIVATE fulmen_static Python::NumPy)
-# Only the module's entry is exported, so a libfulmen in the same process stays apart.
-target_link_options(fulmen_python PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(fulmen_python PROPERTIES
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(fulmen_python PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic)
+set_target_properties(fulmen_python PROPERTIES LINK_DEPENDS ${exports}
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY fulmen C_VISIBILITY_PRESET hidden)
 
 if(SKBUILD)

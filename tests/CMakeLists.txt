@@ -45,6 +45,8 @@ foreach(source IN LISTS test_sources)
 
   add_executable(${target} ${source})
   if(label STREQUAL "blas")
+    # Some find their symbols by name, at run time.
+    target_link_options(${target} PRIVATE LINKER:--no-as-needed)
     target_link_libraries(${target} PRIVATE test_support fulmen_blas fulmen)
   elseif(label STREQUAL "llm")
     target_link_libraries(${target} PRIVATE test_support fulmen_llm_internals)
@@ -68,6 +70,9 @@ foreach(source IN LISTS test_sources)
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900)
 endforeach()
 
+find_library(NETLIB_BLAS libblas.so.3 PATH_SUFFIXES blas)
+target_compile_definitions(test_blas_routines PRIVATE
+  NETLIB_BLAS="$<$<BOOL:${NETLIB_BLAS}>:${NETLIB_BLAS}>")
 add_dependencies(test_os_unload fulmen)
 target_compile_definitions(test_os_unload PRIVATE SHARED_LIBRARY="$<TARGET_FILE:fulmen>")
 if(CMAKE_CROSSCOMPILING_EMULATOR)

@@ -63,8 +63,9 @@ install_arm64_libraries() {
     mkdir -p "$state/lists/partial"
     # Ubuntu keeps arm64 in a separate archive, so some of its sources fail here.
     "${apt[@]}" update || true
-    (cd "$state" && "${apt[@]}" download libcmocka0 libcmocka-dev libpcre2-8-0 libpcre2-dev) ||
-        fail "apt's sources offer no cmocka or PCRE2 for arm64; on Ubuntu, add the ports archive to them"
+    (cd "$state" && "${apt[@]}" download libcmocka0 libcmocka-dev libpcre2-8-0 libpcre2-dev \
+        libblas3) ||
+        fail "apt's sources offer no cmocka, PCRE2 or BLAS for arm64; on Ubuntu, add the ports archive to them"
     for deb in "$state"/*.deb; do dpkg-deb --extract "$deb" "$state/root"; done
     rm -rf .tools/arm64
     mv "$state/root" .tools/arm64
@@ -128,8 +129,8 @@ group_cross() {
     need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
     need_command qemu-aarch64 qemu-user
     need_file /usr/aarch64-linux-gnu/include/stdio.h libc6-dev-arm64-cross
-    [[ -e .tools/arm64/usr/include/pcre2.h ]] ||
-        need_step install_arm64_libraries "into .tools/arm64: cmocka and PCRE2 for arm64"
+    [[ -e .tools/arm64/usr/lib/aarch64-linux-gnu/blas/libblas.so.3 ]] ||
+        need_step install_arm64_libraries "into .tools/arm64: cmocka, PCRE2 and BLAS for arm64"
 }
 
 group_ci() {

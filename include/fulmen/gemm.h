@@ -125,6 +125,9 @@ FULMEN_API fulmen_status fulmen_gemm_parallel(int64_t m, int64_t n, int64_t k, c
  * B may also be quantized along k, as the transpose of a GGUF tensor is. With f64, both are f64. As
  * in BLAS, beta = 0 never reads C, and alpha = 0 never reads A or B.
  *
+ * A, B and C may also all be cf32, or all cf64. Such a product runs on the CPU, and takes neither
+ * packed_b nor an activation. For a complex alpha, or a conjugate, use cblas_cgemm or cblas_zgemm.
+ *
  * If B is the transpose of A, in the same memory, one triangle is computed where that pays. The
  * result is exactly symmetric, unless the old C or the bias is not.
  *
@@ -149,6 +152,10 @@ FULMEN_API fulmen_status fulmen_matmul(double alpha, const fulmen_matrix *a, con
  * *packed. */
 FULMEN_API fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *options,
                                      fulmen_packed **packed);
+
+/* Writes the values that a handle holds into b (k×n), which is f64 for an f64 handle and f32 for
+ * any other. Quantized weights are decoded. */
+FULMEN_API fulmen_status fulmen_unpack(const fulmen_packed *packed, const fulmen_matrix *b);
 
 /* Frees a handle that no call is using. NULL is ignored. */
 FULMEN_API void fulmen_packed_free(fulmen_packed *packed);

@@ -45,6 +45,8 @@ def matmul(
     a_zero_point: SupportsIndex | None = None,
     b_zero_points: ArrayLike | None = None,
     b_scales: ArrayLike | None = None,
+    alpha: float = 1.0,
+    beta: float = 0.0,
 ) -> _Out: ...
 
 # Two vectors give a scalar, and types do not tell a vector from a matrix.
@@ -62,6 +64,8 @@ def matmul(
     a_zero_point: SupportsIndex | None = None,
     b_zero_points: ArrayLike | None = None,
     b_scales: ArrayLike | None = None,
+    alpha: float = 1.0,
+    beta: float = 0.0,
 ) -> NDArray[Any] | Any: ...
 def pack(
     b: ArrayLike,

@@ -61,3 +61,7 @@ class GGUF:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+# Tracebacks and pickles then use the public names.
+GGUF.__module__ = Tensor.__module__ = "fulmen"

@@ -24,13 +24,16 @@ PyArrayObject *as_array(const char *name, PyObject *object) {
 static int log2_size_of(PyArrayObject *array) {
     const int type = PyArray_TYPE(array);
     if (type == NPY_FLOAT || type == NPY_INT32) return 2;
-    return type == NPY_DOUBLE ? 3 : type == NPY_HALF ? 1 : 0;
+    if (type == NPY_DOUBLE || type == NPY_CFLOAT) return 3;
+    return type == NPY_CDOUBLE ? 4 : type == NPY_HALF ? 1 : 0;
 }
 
 static fulmen_type type_of(PyArrayObject *array) {
     switch (PyArray_TYPE(array)) {
     case NPY_FLOAT: return FULMEN_F32;
     case NPY_DOUBLE: return FULMEN_F64;
+    case NPY_CFLOAT: return FULMEN_CF32;
+    case NPY_CDOUBLE: return FULMEN_CF64;
     case NPY_HALF: return FULMEN_F16;
     case NPY_UINT8: return FULMEN_U8;
     case NPY_INT8: return FULMEN_S8;

@@ -12,11 +12,11 @@ bool check_unmasked(const char *name, PyObject *object);
 /* A new reference to the object if it is an array, else to what numpy.asarray makes of it. */
 PyArrayObject *as_array(const char *name, PyObject *object);
 
-/* NPY_FLOAT or NPY_DOUBLE: the type of the sums for a result of `type`. Else NPY_NOTYPE. */
+/* The type of the sums for a floating-point result of `type`, or NPY_NOTYPE if there is none. */
 static inline int summed_as(int type) {
-    return type == NPY_HALF                          ? NPY_FLOAT
-           : type == NPY_FLOAT || type == NPY_DOUBLE ? type
-                                                     : NPY_NOTYPE;
+    if (type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_CFLOAT || type == NPY_CDOUBLE)
+        return type;
+    return type == NPY_HALF ? NPY_FLOAT : NPY_NOTYPE;
 }
 
 /* Whether an array of a type that the library has is aligned and in this machine's byte order. */

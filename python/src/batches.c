@@ -27,8 +27,9 @@ static void fold_into_rows(batches *work) {
 }
 
 static void advance(fulmen_matrix *view, int64_t elements) {
-    static const int8_t sizes[] = {[FULMEN_F64] = 8, [FULMEN_F32] = 4, [FULMEN_F16] = 2,
-                                   [FULMEN_S32] = 4, [FULMEN_U8] = 1,  [FULMEN_S8] = 1};
+    static const int8_t sizes[] = {
+        [FULMEN_F64] = 8, [FULMEN_F32] = 4, [FULMEN_F16] = 2,   [FULMEN_S32] = 4,
+        [FULMEN_U8] = 1,  [FULMEN_S8] = 1,  [FULMEN_CF64] = 16, [FULMEN_CF32] = 8};
     if (elements) view->data = (char *)view->data + elements * sizes[view->type];
 }
 
@@ -51,7 +52,7 @@ static fulmen_status run_call(const batches *work, int whole, int64_t call,
         inside *= axis->count;
     }
     const fulmen_status status =
-        fulmen_matmul(1, &a, options->packed_b ? NULL : &b, 0, &c, options);
+        fulmen_matmul(work->alpha, &a, options->packed_b ? NULL : &b, work->beta, &c, options);
     const fulmen_guard_report *report = options->guard_report;
     if (status == FULMEN_WRONG_RESULT)
         *position = first + report->batch_index * step + report->row * c.cols + report->col;

@@ -13,6 +13,7 @@ typedef struct batch_axis {
 
 typedef struct batches {
     fulmen_matrix a, b, c; /* the first product; prepacked weights leave b without data */
+    double alpha, beta;
     int axis_count;
     batch_axis axes[MOST_AXES];
 } batches;

@@ -28,6 +28,7 @@ static bool can_cast(PyArray_Descr *from, int type, NPY_CASTING casting) {
 }
 
 static const char *name_of(int sum_type) {
+    if (PyTypeNum_ISCOMPLEX(sum_type)) return sum_type == NPY_CFLOAT ? "complex64" : "complex128";
     return sum_type == NPY_FLOAT ? "float32" : "float64";
 }
 
@@ -55,8 +56,9 @@ static bool choose_type(call *call, const keywords *given) {
     call->sum_type = summed_as(call->result_type);
     return call->sum_type != NPY_NOTYPE ||
            REFUSE(PyExc_TypeError,
-                  "a is %S and b is %S, but Fulmen's products are float16, float32 or float64, "
-                  "or uint8 or int8 times int8; convert with astype(), or use numpy.matmul",
+                  "a is %S and b is %S, but Fulmen's products are float16, float32, float64, "
+                  "complex64 or complex128, or uint8 or int8 times int8; convert with astype(), or "
+                  "use numpy.matmul",
                   a, b);
 }
 
@@ -66,6 +68,13 @@ static bool read_out(call *call, PyObject *out) {
     call->out = (PyArrayObject *)out;
     if (!check_unmasked("out", out) || PyArray_FailUnlessWriteable(call->out, "out") < 0)
         return false;
+    if (call->beta != 0 && !can_cast(PyArray_DESCR(call->out), call->sum_type, NPY_SAFE_CASTING))
+        return REFUSE(PyExc_TypeError,
+                      "out is %S, and beta would round its values to the type of the product",
+                      PyArray_DESCR(call->out));
+    if (PyTypeNum_ISCOMPLEX(call->sum_type) && !PyArray_ISCOMPLEX(call->out))
+        return REFUSE(PyExc_TypeError, "out is %S, but the product is complex",
+                      PyArray_DESCR(call->out));
     if (call->sum_type == NPY_INT32)
         return PyArray_CanCastSafely(NPY_INT32, PyArray_TYPE(call->out)) ||
                REFUSE(PyExc_TypeError, "out is %S, which cannot hold every int32 sum",
@@ -147,16 +156,28 @@ static bool check_shape(const char *format, PyArrayObject *array, int ndim, cons
     return refuse_shapes(format, array, ndim, dims);
 }
 
+/* A bias may have further axes of length 1 in front, as long as the result has them too. */
+static bool is_one_row(const call *call) {
+    const int ndim = PyArray_NDIM(call->bias);
+    return ndim > 1 && ndim <= call->ndim && call->ndim > call->batch_ndim &&
+           PyArray_DIM(call->bias, ndim - 1) == call->dims[call->ndim - 1] &&
+           PyArray_MultiplyList(PyArray_DIMS(call->bias), ndim - 1) == 1;
+}
+
 static bool check_shapes(call *call) {
     if (!find_shape(call)) return false;
     const int bias_ndim = call->ndim > call->batch_ndim;
     return (!call->out || check_shape("out has shape %S, but the product has shape %S", call->out,
                                       call->ndim, call->dims)) &&
-           (!call->bias || check_shape("bias has shape %S; it must have shape %S", call->bias,
-                                       bias_ndim, call->dims + call->ndim - bias_ndim));
+           (!call->bias || is_one_row(call) ||
+            check_shape("bias has shape %S; it must have shape %S", call->bias, bias_ndim,
+                        call->dims + call->ndim - bias_ndim));
 }
 
 bool begin_call(call *call, PyObject *a, PyObject *b, const keywords *given) {
+    call->alpha = given->alpha, call->beta = given->beta;
+    if (given->beta != 0 && given->out == Py_None)
+        return REFUSE(PyExc_ValueError, "beta scales the old values of out, which is not given");
     if (!read_operands(call, a, b, given->bias) || !choose_type(call, given) ||
         (given->out != Py_None && !read_out(call, given->out)) || !check_shapes(call) ||
         (call->bias && !convert_bias(call)) || !read_integer_keywords(call, given))

@@ -4,15 +4,18 @@
 
 #include "packed.h"
 
-/* The optional arguments that are arrays or go with them; borrowed, and None if absent. */
+/* The optional arguments that are arrays or go with them. Objects are borrowed, and None if absent.
+ */
 typedef struct keywords {
     PyObject *out, *bias, *a_zero_point, *b_zero_points, *b_scales;
+    double alpha, beta;
 } keywords;
 
 typedef struct call {
     PyArrayObject *a, *b, *bias; /* owned; the last two may be NULL */
     const packed_object *packed; /* stands in for b */
     PyArrayObject *out;          /* borrowed, or NULL */
+    double alpha, beta;
 
     bool is_integer; /* the three that follow are for such a product */
     int32_t a_zero_point;

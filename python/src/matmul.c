@@ -29,7 +29,7 @@ static void describe(const call *call, PyArrayObject *c, batches *work) {
         work->a = view_of(call->b, -1, 0);
         work->c = view_of(c, -1, batch);
     }
-    work->axis_count = 0;
+    work->alpha = call->alpha, work->beta = call->beta, work->axis_count = 0;
     for (int axis = 0; axis < batch; axis++) {
         const int64_t in_a = stride_of(call->a, axis - batch + a_ndim - 2);
         const int64_t in_b = call->b ? stride_of(call->b, axis - batch + b_ndim - 2) : 0;
@@ -48,9 +48,10 @@ static void raise_report(const call *call, PyArrayObject *c, const fulmen_guard_
         const long long step =
             report->fault == FULMEN_FAULT_IN_A ? report->input_col : report->input_row;
         error = PyObject_CallMethod(
-            module, "make_error", "O(NNN)LLiO(ddds)", message, shape_of(call->a),
+            module, "make_error", "O(NNN)LLiOO(ddds)", message, shape_of(call->a),
             PyArray_IntTupleFromIntp(call->b_ndim, call->b_dims), shape_of(c), position, step,
-            (int)report->fault, is_transposed(call) ? Py_True : Py_False, report->value,
+            (int)report->fault, is_transposed(call) ? Py_True : Py_False,
+            isfinite(call->alpha) && isfinite(call->beta) ? Py_True : Py_False, report->value,
             report->expected, report->divergence, report->kernel);
     }
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
@@ -108,7 +109,8 @@ static PyObject *run(const call *call, fulmen_options *options) {
 
     PyArrayObject *c = (PyArrayObject *)PyArray_SimpleNew(call->ndim, call->dims, call->sum_type);
     if (!c) return NULL;
-    if (!compute(call, c, options) || (call->out && PyArray_CopyInto(call->out, c) < 0)) {
+    if ((call->beta != 0 && PyArray_CopyInto(c, call->out) < 0) || !compute(call, c, options) ||
+        (call->out && PyArray_CopyInto(call->out, c) < 0)) {
         Py_DECREF(c);
         return NULL;
     }

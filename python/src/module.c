@@ -6,9 +6,22 @@
 #include "packed.h"
 #include "quantize.h"
 
-enum { OUT, BIAS, ACTIVATION, GUARD, THREADS, A_ZERO_POINT, B_ZERO_POINTS, B_SCALES, KEYWORDS };
+enum {
+    OUT,
+    BIAS,
+    ACTIVATION,
+    GUARD,
+    THREADS,
+    A_ZERO_POINT,
+    B_ZERO_POINTS,
+    B_SCALES,
+    ALPHA,
+    BETA,
+    KEYWORDS
+};
 static const char *const keyword_names[] = {"out",     "bias",         "activation",    "guard",
-                                            "threads", "a_zero_point", "b_zero_points", "b_scales"};
+                                            "threads", "a_zero_point", "b_zero_points", "b_scales",
+                                            "alpha",   "beta"};
 static PyObject *interned_keywords[KEYWORDS];
 
 /* The words are in the order of the library's enumerations. */
@@ -56,33 +69,46 @@ static bool read_threads(PyObject *given, int *threads) {
     return true;
 }
 
+/* float() would drop the imaginary part of NumPy's complex numbers with only a warning. */
+static bool read_real(const char *name, PyObject *given, double *value) {
+    if (given == Py_None) return true;
+    if (!PyFloat_Check(given) && !PyIndex_Check(given) && !PyArray_IsScalar(given, Floating))
+        return REFUSE(PyExc_TypeError, "%s is %.80R; it must be a real number", name, given);
+    *value = PyFloat_AsDouble(given);
+    return !PyErr_Occurred();
+}
+
 static PyObject *matmul(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count,
                         PyObject *names) {
-    PyObject *values[KEYWORDS] = {Py_None, Py_None, Py_None, Py_None,
-                                  Py_None, Py_None, Py_None, Py_None};
+    PyObject *values[KEYWORDS] = {Py_None, Py_None, Py_None, Py_None, Py_None,
+                                  Py_None, Py_None, Py_None, Py_None, Py_None};
+    double alpha = 1, beta = 0;
     fulmen_options options = {.size = sizeof options};
     if (!read_keywords(arguments, count, names, values)) return NULL;
     if (names) {
         int activation = 0, guard = 0;
         if (!read_choice(&activations, values[ACTIVATION], &activation) ||
             !read_choice(&guards, values[GUARD], &guard) ||
-            !read_threads(values[THREADS], &options.threads))
+            !read_threads(values[THREADS], &options.threads) ||
+            !read_real("alpha", values[ALPHA], &alpha) || !read_real("beta", values[BETA], &beta))
             return NULL;
         options.activation = (fulmen_activation)activation;
         options.guard = (fulmen_guard)guard;
     }
-    const keywords given = {values[OUT], values[BIAS], values[A_ZERO_POINT], values[B_ZERO_POINTS],
-                            values[B_SCALES]};
+    const keywords given = {
+        values[OUT], values[BIAS], values[A_ZERO_POINT], values[B_ZERO_POINTS], values[B_SCALES],
+        alpha,       beta};
     return multiply(arguments[0], arguments[1], &given, &options);
 }
 
 PyDoc_STRVAR(matmul_doc,
              "matmul(a, b, /, out=None, *, bias=None, activation=None, guard=None, threads=None, "
-             "a_zero_point=None, b_zero_points=None, b_scales=None)\n"
+             "a_zero_point=None, b_zero_points=None, b_scales=None, alpha=1.0, beta=0.0)\n"
              "--\n\n"
-             "activation(a @ b + bias), with numpy.matmul's rules for shapes and types.\n\n"
-             "The product must be float16, float32 or float64; or a is uint8 or int8 and b is\n"
-             "int8, which gives exact sums in int32. b may be Packed.\n\n"
+             "activation(alpha * a @ b + beta * out + bias), with numpy.matmul's rules for\n"
+             "shapes and types.\n\n"
+             "The product must be float16, float32, float64, complex64 or complex128; or a is\n"
+             "uint8 or int8 and b is int8, which gives exact sums in int32. b may be Packed.\n\n"
              "out         An array to hold the result. It may overlap an operand.\n"
              "bias        One value for each place along the result's last axis.\n"
              "activation  'relu', 'gelu' or 'silu'.\n"
@@ -131,5 +157,10 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module && (PyModule_AddType(module, &packed_type) < 0 ||
                    PyModule_AddStringConstant(module, "version", fulmen_version()) < 0))
         Py_CLEAR(module);
+    /* Pickles name this function, so it goes by its public name. */
+    PyObject *pack = module ? PyDict_GetItemString(PyModule_GetDict(module), "pack") : NULL;
+    PyObject *package = pack ? PyUnicode_FromString("fulmen") : NULL;
+    if (!package || PyObject_SetAttrString(pack, "__module__", package) < 0) Py_CLEAR(module);
+    Py_XDECREF(package);
     return module;
 }

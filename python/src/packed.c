@@ -19,6 +19,9 @@ PyObject *new_packed(const fulmen_matrix *b, fulmen_precision precision) {
     self->handle = NULL;
     self->shape[0] = b->rows, self->shape[1] = b->cols;
     self->type = b->type == FULMEN_F64 ? NPY_DOUBLE : b->type == FULMEN_S8 ? NPY_INT32 : NPY_FLOAT;
+    self->plain_type = b->type == FULMEN_F16  ? NPY_HALF
+                       : b->type == FULMEN_S8 ? NPY_INT8
+                                              : self->type;
 
     const fulmen_options options = {.size = sizeof options, .precision = precision};
     PyThreadState *state = PyEval_SaveThread();
@@ -57,7 +60,7 @@ PyObject *pack_array(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject 
     const bool is_integer = PyArray_TYPE(b) == NPY_INT8;
     const int type = summed_as(PyArray_TYPE(b));
     PyObject *packed = NULL;
-    if (type == NPY_NOTYPE && !is_integer) {
+    if ((type == NPY_NOTYPE && !is_integer) || PyArray_ISCOMPLEX(b)) {
         PyErr_Format(PyExc_TypeError, "b is %S; it must be float16, float32, float64 or int8",
                      PyArray_DESCR(b));
     } else if (PyArray_NDIM(b) != 2) {
@@ -95,8 +98,29 @@ static PyObject *describe_packed(PyObject *object) {
 }
 
 static PyObject *apply_operator(PyObject *a, PyObject *b) {
-    const keywords none = {Py_None, Py_None, Py_None, Py_None, Py_None};
+    const keywords none = {Py_None, Py_None, Py_None, Py_None, Py_None, 1, 0};
     return multiply(a, b, &none, &(fulmen_options){.size = sizeof(fulmen_options)});
+}
+
+/* A pickle holds the plain matrix, so that no kernel's layout becomes a stored format. */
+static PyObject *reduce_packed(PyObject *object, PyObject *Py_UNUSED(none)) {
+    const packed_object *self = (packed_object *)object;
+    PyArrayObject *values = (PyArrayObject *)PyArray_SimpleNew(
+        2, self->shape, self->type == NPY_DOUBLE ? NPY_DOUBLE : NPY_FLOAT);
+    if (!values) return NULL;
+    const fulmen_matrix view = view_of(values, 0, 1);
+    const fulmen_status status = fulmen_unpack(self->handle, &view);
+    PyObject *plain = status == FULMEN_OK
+                          ? PyArray_FromArray(values, PyArray_DescrFromType(self->plain_type),
+                                              NPY_ARRAY_FORCECAST)
+                          : raise_status(status);
+    PyObject *package = plain ? PyImport_ImportModule("fulmen") : NULL;
+    PyObject *recipe =
+        package ? Py_BuildValue("N(O)", PyObject_GetAttrString(package, "pack"), plain) : NULL;
+    Py_XDECREF(package);
+    Py_XDECREF(plain);
+    Py_DECREF(values);
+    return recipe;
 }
 
 PyTypeObject packed_type = {
@@ -109,6 +133,7 @@ PyTypeObject packed_type = {
     .tp_dealloc = free_packed,
     .tp_repr = describe_packed,
     .tp_as_number = &(PyNumberMethods){.nb_matrix_multiply = apply_operator},
+    .tp_methods = (PyMethodDef[]){{"__reduce__", reduce_packed, METH_NOARGS, NULL}, {0}},
     .tp_getset = (PyGetSetDef[]){{"shape", get_shape, NULL, "Inputs, then outputs.", NULL},
                                  {"dtype", get_dtype, NULL, "The type of a product.", NULL},
                                  {0}},

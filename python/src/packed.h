@@ -11,7 +11,8 @@ typedef struct packed_object {
     PyObject ob_base;
     fulmen_packed *handle;
     npy_intp shape[2];
-    int type; /* of its sums */
+    int type;       /* of its sums */
+    int plain_type; /* the narrowest of NumPy's that holds its values */
 } packed_object;
 
 extern PyTypeObject packed_type;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "gemm/packed.h"
 #include "gpu/gpu.h"
+#include "kernel/family/integer.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
@@ -78,6 +79,30 @@ fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *given,
     else
         fm_free(made);
     return status;
+}
+
+fulmen_status fulmen_unpack(const fulmen_packed *packed, const fulmen_matrix *b) {
+    if (!packed || !b) return FM_INVALID("%s is NULL", packed ? "b" : "packed");
+    const fm_operand *panels = &packed->panels;
+    const fulmen_type type = panels->type == FULMEN_F64 ? FULMEN_F64 : FULMEN_F32;
+    FM_TRY(fm_check_view("b", b, b->rows > 0 && b->cols > 0));
+    if (b->type != type || b->rows != packed->k || b->cols != packed->n)
+        return FM_INVALID(
+            "b is %s and %" PRId64 "x%" PRId64 "; it must be %s and %" PRId64 "x%" PRId64,
+            fm_types[b->type].name, b->rows, b->cols, fm_types[type].name, packed->k, packed->n);
+    if (!b->rows || !b->cols) return FULMEN_OK;
+    FM_TRY(fm_check_output(b, 1, 0));
+    const fm_operand to = fm_operand_of(b);
+    if (!fm_is_integer(panels->type)) {
+        fm_decode_columns(packed->named->unit, &to, panels, 0, 0, b->rows, b->cols);
+        return FULMEN_OK;
+    }
+    for (int64_t j = 0; j < b->cols; j++) {
+        const fm_integer_column column = fm_integer_column_of(panels, j);
+        for (int64_t i = 0; i < b->rows; i++)
+            *(float *)fm_element(&to, i, j) = (float)fm_integer_at(column, i);
+    }
+    return FULMEN_OK;
 }
 
 void fulmen_packed_free(fulmen_packed *packed) {

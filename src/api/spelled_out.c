@@ -8,6 +8,8 @@
 #include "kernel/family/structured.h"
 #include "os/memory.h"
 
+#include <stdio.h>
+
 typedef struct spelling {
     fm_call given; /* one product of the batch */
     const fulmen_options *options;
@@ -81,6 +83,17 @@ static fulmen_status run(const void *context, fm_author *author) {
     return FULMEN_OK;
 }
 
+/* The guard saw two reals for each element, and two rows for each of B's. */
+static void count_in_complex_elements(fulmen_guard_report *report) {
+    char message[320];
+    (void)snprintf(message, sizeof message, "%s", fulmen_last_error());
+    fm_set_error("%s; these count reals, of which a complex element is 2 columns, and in B 2 rows",
+                 message);
+    report->col /= 2;
+    if (report->input_col > 0) report->input_col /= 2;
+    if (report->fault == FULMEN_FAULT_IN_B) report->input_row /= 2;
+}
+
 fulmen_status fm_guard_spelled_out(const fm_call *call, const fulmen_options *options,
                                    fulmen_guard_report *report) {
     const fulmen_type type = call->product.c.type;
@@ -103,7 +116,8 @@ fulmen_status fm_guard_spelled_out(const fm_call *call, const fulmen_options *op
         lay_out(&s, memory);
         fill_copies(&s);
         first_failure = fm_guard(&s.plain, options, NULL, run, &s, report);
-        if (report->fault) report->batch_index = item, report->col >>= fm_is_complex(type);
+        if (report->fault) report->batch_index = item;
+        if (report->fault && fm_is_complex(type)) count_in_complex_elements(report);
         if (first_failure != FULMEN_OK && first_failure != FULMEN_WRONG_RESULT) break;
     }
     fm_free(memory);

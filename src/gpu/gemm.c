@@ -158,8 +158,8 @@ fulmen_status fm_gpu_check_sums(fulmen_backend backend, const fm_call *call) {
                        "the %s back end sums in f32; u8 and s8 run on the CPU only",
                        fm_backend_name(backend));
     if (call->product.c.type == FULMEN_F32) return FULMEN_OK;
-    return FM_FAIL(FULMEN_UNSUPPORTED, "the %s back end sums in f32; f64 runs on the CPU only",
-                   fm_backend_name(backend));
+    return FM_FAIL(FULMEN_UNSUPPORTED, "the %s back end sums in f32; %s runs on the CPU only",
+                   fm_backend_name(backend), fm_types[call->product.c.type].name);
 }
 
 static void commit(const fm_call *call, float *sums) {

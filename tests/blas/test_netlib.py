@@ -46,8 +46,8 @@ def tester(program, tmp_path, precision, prefix):
         assert not re.search(r"FAIL|SUSPECT|\*\*\*", report), report
         routines = re.findall(r"(?m)^(\w+) +T PUT", script)
         assert len(routines) >= 6
+        assert report.count("PASSED THE TESTS OF ERROR-EXITS") == len(routines), report
         for routine in routines:
-            assert re.search(rf"{routine} *PASSED THE TESTS OF ERROR-EXITS", report), report
             layouts = re.findall(rf"{routine} *PASSED THE .*COMPUTATIONAL TESTS", report)
             assert len(layouts) == (2 if prefix else 1), (routine, report)
         return printed
@@ -57,7 +57,9 @@ def tester(program, tmp_path, precision, prefix):
 
 def test_no_other_blas_is_loaded(program):
     libraries = run("ldd", program(3), env=ALONE)
-    assert re.findall(r"lib\w*blas\S* => (\S+)", libraries) == [str(BUILD / "fulmen-blas/libblas.so.3")]
+    assert re.findall(r"lib\w*blas\S* => (\S+)", libraries) == [
+        str(BUILD / "fulmen-blas/libblas.so.3")
+    ]
 
 
 def test_level_1(program):

@@ -1,108 +1,91 @@
 /* The bound on the stack that fulmen.h states, for libfulmen_blas. Its symbols take their settings
  * from the environment, which is read once, so each setting runs in a child. */
+#include "support/blas_calls.h"
 #include "support/harness.h"
 #include "support/hosts.h"
 #include "support/process.h"
 #include "support/stack.h"
 
+#include <fulmen/cblas.h>
+
+#include <dlfcn.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+#include <string.h>
 
-enum { ROW_MAJOR = 101, NO_TRANS = 111, UPPER = 121 };
-
-/* The CBLAS symbols of one type; `t` is its letter. */
-#define DECLARE(t, real)                                                                           \
-    void cblas_##t##gemm_batch_strided(int, int, int, int, int, int, real, const void *, int, int, \
-                                       const void *, int, int, real, void *, int, int, int);       \
-    void cblas_##t##gemm(int, int, int, int, int, int, real, const void *, int, const void *, int, \
-                         real, void *, int);                                                       \
-    void cblas_##t##gemv(int, int, int, int, real, const void *, int, const void *, int, real,     \
-                         void *, int);                                                             \
-    void cblas_##t##syrk(int, int, int, int, int, real, const void *, int, real, void *, int)
-
-DECLARE(s, float);
-DECLARE(d, double);
-
-void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
-            const void *, const int *, const void *, const int *, const double *, void *,
-            const int *);
-void dgemv_(const char *, const int *, const int *, const double *, const void *, const int *,
-            const void *, const int *, const double *, void *, const int *);
-void dsyrk_(const char *, const char *, const int *, const int *, const double *, const void *,
-            const int *, const double *, void *, const int *);
+void dgesv_(const int *n, const int *rhs, double *a, const int *lda, int *pivots, double *b,
+            const int *ldb, int *info);
+void zposv_(const char *uplo, const int *n, const int *rhs, void *a, const int *lda, void *b,
+            const int *ldb, int *info);
 
 enum { LD = 300 };
-static double a[LD * LD], b[LD * LD], c[LD * LD];
+static double a[2 * LD * LD], b[LD * LD], c[LD * LD];
 
-typedef struct arguments {
-    int m, n, k;
-    int layout, trans, other; /* `other` is 0 or 1: B's transpose, the triangle, or a longer step */
-} arguments;
+typedef struct placed_call {
+    blas_call call;
+    void *function;
+    char *memory;
+} placed_call;
 
-static bool gemm(const void *argument) {
-    const arguments *x = argument;
-    const int trans_b = NO_TRANS + x->other, ld = LD;
-    const double one = 1;
-    cblas_sgemm(x->layout, x->trans, trans_b, x->m, x->n, x->k, 1, a, LD, b, LD, 0, c, LD);
-    cblas_dgemm(x->layout, x->trans, trans_b, x->m, x->n, x->k, 2, a, LD, b, LD, 1, c, LD);
-    dgemm_("T", "N", &x->m, &x->n, &x->k, &one, a, &ld, b, &ld, &one, c, &ld);
-    const int count = x->m < LD / 2 && x->n < LD / 2 ? 2 : 1, stride = LD * LD / 2;
-    cblas_sgemm_batch_strided(x->layout, x->trans, trans_b, x->m, x->n, x->k, 1, a, LD, 0, b, LD, 0,
-                              0, c, LD, stride, count);
-    cblas_dgemm_batch_strided(x->layout, x->trans, trans_b, x->m, x->n, x->k, 1, a, LD, 0, b, LD, 0,
-                              0, c, LD, stride, count);
+static bool run_call(const void *argument) {
+    const placed_call *p = argument;
+    blas_call_run(&p->call, p->function, p->memory);
     return true;
 }
 
-static bool gemv(const void *argument) {
-    const arguments *x = argument;
-    const int step = 1 + x->other, ld = LD;
-    const double one = 1;
-    cblas_sgemv(x->layout, x->trans, x->m, x->k, 1, a, LD, b, step, 0, c, step);
-    cblas_dgemv(x->layout, x->trans, x->m, x->k, 2, a, LD, b, -step, 1, c, step);
-    dgemv_("T", &x->n, &x->k, &one, a, &ld, b, &step, &one, c, &step);
+static bool batches(const void *unused) {
+    (void)unused;
+    for (int side = 3; side < LD / 2; side *= 6)
+        cblas_dgemm_batch_strided(CblasRowMajor, CblasTrans, CblasNoTrans, side, side, side, 1, a,
+                                  LD, 0, b, LD, 0, 0, c, LD, LD * LD / 2, 2);
     return true;
 }
 
-static bool syrk(const void *argument) {
-    const arguments *x = argument;
-    const int ld = LD;
-    const double one = 1;
-    cblas_ssyrk(x->layout, UPPER + x->other, x->trans, x->n, x->k, 1, a, LD, 0, c, LD);
-    cblas_dsyrk(x->layout, UPPER + x->other, x->trans, x->n, x->k, 2, a, LD, 1, c, LD);
-    dsyrk_("L", "T", &x->m, &x->k, &one, a, &ld, &one, c, &ld);
-    return true;
+static bool factorizations(const void *unused) {
+    (void)unused;
+    static int pivots[LD];
+    const int ld = LD, rhs = 5;
+    int lu = 0, cholesky = 0;
+    for (int i = 0; i < 2 * LD * LD; i++)
+        a[i] = i % (2 * LD + 2) == 0;
+    zposv_("U", &ld, &rhs, a, &ld, c, &ld, &cholesky);
+    for (int i = 0; i < LD * LD; i++)
+        a[i] = i % (LD + 1) == 0;
+    dgesv_(&ld, &rhs, a, &ld, pivots, c, &ld, &lu);
+    return !lu && !cholesky;
 }
 
 static bool refusal(const void *unused) {
     (void)unused;
-    cblas_sgemm(ROW_MAJOR, NO_TRANS, NO_TRANS, -1, 1, 1, 1, a, LD, b, LD, 0, c, LD);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, -1, 1, 1, 1, a, LD, b, LD, 0, c, LD);
     return true;
 }
 
 typedef struct setting {
-    const char *kernel, *guard;
+    const char *guard;
     bool lacks_memory;
 } setting;
 
 static void check_setting(const void *argument) {
-    static const int shapes[][3] = {{3, 4, 5},   {1, LD, LD},  {LD, 1, LD},    {6, 20, LD},
-                                    {LD, LD, 2}, {40, 50, 60}, {100, 130, 270}};
     const setting *s = argument;
-    assert_int_equal(setenv("FULMEN_KERNEL", s->kernel, 1), 0);
     assert_int_equal(setenv("FULMEN_GUARD", s->guard, 1), 0);
     static ledger books = {.fail_from = 1};
     if (s->lacks_memory) install_ledger(&books);
+    uint64_t random = 1;
     int failures = 0;
-    for (int i = 0; i < 8 * COUNT(shapes); i += test_quick() ? 11 : 1) {
-        const int *size = shapes[i / 8];
-        const arguments x = {size[0],  size[1], size[2], ROW_MAJOR + i % 2, NO_TRANS + i / 2 % 2,
-                             i / 4 % 2};
-        const int failed = !fits_the_stack("gemm", gemm, &x) + !fits_the_stack("gemv", gemv, &x) +
-                           !fits_the_stack("syrk", syrk, &x);
-        if (failed) print_error("with %dx%dx%d, variant %d\n", x.m, x.n, x.k, i % 8);
-        failures += failed;
+    for (const blas_routine *r = blas_routines; r < blas_routines + blas_routine_count; r++) {
+        for (int i = 0; i < (test_quick() ? 1 : 12); i++) {
+            const char letter = r->letters[i % strlen(r->letters)];
+            if (!is_type_under_test(letter)) continue;
+            placed_call p = {.call = blas_call_create(r, letter, i < 4 ? 100 : LD, &random)};
+            p.function = dlsym(RTLD_DEFAULT, p.call.symbol);
+            p.memory = must_allocate(BLAS_ARRAYS * p.call.bytes);
+            failures += !fits_the_stack(p.call.description, run_call, &p);
+            free(p.memory);
+            blas_call_free(&p.call);
+        }
     }
+    failures += !fits_the_stack("batches", batches, NULL);
+    failures += !fits_the_stack("factorizations", factorizations, NULL);
     assert_int_equal(failures, 0);
     capture_stderr();
     const bool fits = fits_the_stack("a refusal", refusal, NULL);
@@ -110,37 +93,12 @@ static void check_setting(const void *argument) {
     if (!fits) fail_msg("%s", printed);
 }
 
-enum { MOST_KERNELS = 64 };
-
-/* Even this reads the environment, so a child does it, into memory that its parent shares. */
-static void list_kernels(const void *shared) {
-    fulmen_kernel_info *kernels = (fulmen_kernel_info *)shared;
-    assert_true(fulmen_kernel_count() <= MOST_KERNELS);
-    for (int i = 0; i < fulmen_kernel_count(); i++) {
-        kernels[i].size = sizeof kernels[i];
-        assert_int_equal(fulmen_get_kernel(i, &kernels[i]), FULMEN_OK);
-    }
-}
-
 static void every_routine_on_every_kernel(void **state) {
     (void)state;
     need_plain_frames();
-    const size_t bytes = MOST_KERNELS * sizeof(fulmen_kernel_info);
-    fulmen_kernel_info *kernels =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    assert_true(kernels != MAP_FAILED && child_succeeds(child_start(list_kernels, kernels)));
-    int failures = 0;
-    for (const fulmen_kernel_info *k = kernels; k < kernels + fulmen_kernel_count(); k++) {
-        const setting settings[] = {
-            {k->name, "off", false}, {k->name, "off", true}, {k->name, "fast", false}};
-        for (int i = 0; k->supported && i < COUNT(settings); i++) {
-            if (child_succeeds(child_start(check_setting, &settings[i]))) continue;
-            print_error("with kernel %s, setting %d\n", k->name, i);
-            failures++;
-        }
-    }
-    munmap(kernels, bytes);
-    assert_int_equal(failures, 0);
+    static const setting settings[] = {{"off", false}, {"off", true}, {"fast", false}};
+    for (int i = 0; i < COUNT(settings); i++)
+        assert_int_equal(count_failures_on_each_kernel(check_setting, &settings[i]), 0);
 }
 
 int main(void) {

@@ -64,7 +64,7 @@ def test_types_are_promoted_as_in_numpy(fulmen, rng):
     types = ["?", "i1", "u2", "i4", "i8", "f2", "f4", "f8", ">f4", ">f8", "g", "c8", "O"]
     for of_a, of_b in itertools.product(types, repeat=2):
         a, b = abs(integers(rng, (3, 4))).astype(of_a), abs(integers(rng, (4, 2))).astype(of_b)
-        if (a @ b).dtype.char in "efd":
+        if (a @ b).dtype.char in "efdFD":
             assert_same(fulmen.matmul(a, b), a @ b)
         elif (of_a, of_b) != ("i1", "i1"):  # test_integer_products.py has those
             with pytest.raises(TypeError, match="astype"):

@@ -31,3 +31,26 @@ group_blas_clients() {
     [[ -e .tools/blas-clients/.complete ]] || need_step unpack_blas_clients \
         "into .tools/blas-clients, from apt: LAPACK's testers, NumPy, OpenBLAS"
 }
+
+install_programs() {
+    local root=.tools/programs
+    python3 -m venv --clear $root
+    $root/bin/python -m pip install -q --disable-pip-version-check --no-compile \
+        numpy scipy scikit-learn threadpoolctl torch transformers pytest pytest-xdist hypothesis
+    touch $root/.complete
+}
+
+# PyPI's own wheels, since those are what `python -m fulmen` is for.
+group_programs() {
+    [[ -e .tools/programs/.complete ]] || need_step install_programs \
+        "into .tools/programs, with pip: NumPy, SciPy, scikit-learn, transformers, PyTorch (6 GB)"
+}
+
+group_blas_suites() {
+    group_blas
+    group_blas_clients
+    need_command g++ g++
+    need_command hpcc hpcc
+    need_file /usr/include/eigen3/Eigen/Dense libeigen3-dev
+    need_file "$(libdir)/scalapack/openmpi-tests/xdlu" scalapack-mpi-test
+}

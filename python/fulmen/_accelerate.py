@@ -1,0 +1,64 @@
+"""Puts Fulmen's BLAS ahead of those that NumPy, SciPy and PyTorch bring with them.
+
+Their extension modules import BLAS symbols by name, and the loader looks for those among the
+libraries that were loaded globally before it looks in a module's own dependencies.
+"""
+
+import ctypes
+import functools
+import importlib.abc
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+from . import _library
+
+# The other BLAS stays for the rest of LAPACK. By default its idle threads spin for so long that
+# they take the CPUs from ours.
+_QUIET_THREADS = {"OPENBLAS_THREAD_TIMEOUT": "4"}
+
+_is_on = False
+
+
+def accelerate() -> None:
+    """Routes the BLAS calls of NumPy, SciPy, scikit-learn and PyTorch to Fulmen.
+
+    It must come before they are imported, and lasts for the life of the process.
+    """
+    global _is_on
+    if _is_on:
+        return
+    for name in ("numpy", "torch"):
+        if name in sys.modules:
+            raise RuntimeError(
+                f"{name} is imported already, and has chosen its BLAS. Call fulmen.accelerate() "
+                "before any other import, or run the program with `python -m fulmen script.py`"
+            )
+    for variable, value in _QUIET_THREADS.items():
+        os.environ.setdefault(variable, value)
+    _library.load(ctypes.RTLD_GLOBAL)
+    sys.meta_path.insert(0, _TorchWatcher())
+    _is_on = True
+
+
+class _TorchWatcher(importlib.abc.MetaPathFinder):
+    """Has torch.set_num_threads set ours too, if the program ever imports PyTorch."""
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        # PyTorch has taken the function from its extension by the time it imports this module.
+        if fullname == "torch.nn":
+            torch = sys.modules["torch"]
+            original = getattr(torch, "set_num_threads", None)
+            if original:
+
+                @functools.wraps(original)
+                def set_num_threads(count: int, /) -> None:
+                    original(count)
+                    _library.set_threads(_library.load(), count)
+
+                vars(torch)["set_num_threads"] = set_num_threads
+        return None
