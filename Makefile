@@ -17,7 +17,7 @@ endef
 
 .PHONY: install package abi abi-record python-package bench-python
 .PHONY: all run test lint format bench bench-blas bench-quantized bench-integers fuzz clean
-.PHONY: model test-models bench-llm bench-prepared performance
+.PHONY: model test-models bench-llm bench-prepared performance bench-programs test-blas
 .NOTPARALLEL:
 
 all:
@@ -62,8 +62,18 @@ bench: all
 	FULMEN_TEST_BUILD=$(abspath $(BUILD)) $(VENV)/python bench/compare.py
 
 bench-blas: all
-	@tools/setup.sh python rivals blas_clients
+	@tools/setup.sh python rivals
 	$(VENV)/python bench/blas.py --build $(BUILD)
+
+bench-programs: python-package
+	@tools/setup.sh programs
+	$(VENV)/python bench/programs.py --package $(BUILD)/test/python
+
+# Others' long suites, on Fulmen's BLAS.
+test-blas: python-package
+	@tools/setup.sh blas_suites programs
+	cmake --build $(BUILD)/test --parallel $(JOBS) --target fulmen_blas fulmen_system_blas
+	FULMEN_TEST_BUILD=$(abspath $(BUILD)/test) $(VENV)/python -m pytest -v -rP tests/blas/suites.py
 
 bench-quantized: all
 	@tools/setup.sh python llama
@@ -87,7 +97,7 @@ bench-python: python-package
 	PYTHONPATH=$(BUILD)/test/python $(VENV)/python bench/numpy_matmul.py
 
 performance: all python-package
-	@tools/setup.sh python rivals libxsmm llama models
+	@tools/setup.sh python rivals libxsmm llama models programs
 	FULMEN_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/test/python \
 		$(VENV)/python bench/report.py
 

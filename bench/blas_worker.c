@@ -1,8 +1,9 @@
-/* Times one library's gemv and syrk for blas.py, on memory that all the contenders share.
+/* Times one library's Fortran symbols for blas.py, on memory that all the contenders share.
  *
  * Usage: blas_worker LIBRARY MEMORY_FD
- * Each line of input is "ROUTINE TRANSPOSED ROWS COLS A X OUT SECONDS", for a dense row-major A and
- * three byte offsets. The answer is the seconds of one call. */
+ * Each line of input is "SYMBOL SECONDS TO FROM BYTES ARGUMENT...". All but the first two are byte
+ * offsets or counts in that memory; so many bytes are copied before each call, outside its time.
+ * The answer is the seconds of one call, or 0 if the library lacks the symbol. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,18 +12,17 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { ROW_MAJOR = 101, NO_TRANS = 111, UPPER = 121, BATCHES = 5 };
+enum { BATCHES = 5, MOST_ARGUMENTS = 15 };
+
+typedef void *p;
 
 typedef struct request {
-    char symbol[16];
-    int trans, rows, cols;
-    char *a, *x, *out;
+    char *to, *from;
+    size_t bytes;
+    p arguments[MOST_ARGUMENTS]; /* those beyond the routine's own are 1, the length of a flag */
     union {
         void *address;
-        void (*sgemv)(int, int, int, int, float, void *, int, void *, int, float, void *, int);
-        void (*dgemv)(int, int, int, int, double, void *, int, void *, int, double, void *, int);
-        void (*ssyrk)(int, int, int, int, int, float, void *, int, float, void *, int);
-        void (*dsyrk)(int, int, int, int, int, double, void *, int, double, void *, int);
+        void (*call)(p, p, p, p, p, p, p, p, p, p, p, p, p, p, p);
     } entry;
 } request;
 
@@ -33,20 +33,16 @@ static double now(void) {
 }
 
 static double time_calls(const request *r, long count) {
-    const int trans = NO_TRANS + r->trans, rows = r->rows, cols = r->cols;
-    const int n = r->trans ? cols : rows, k = r->trans ? rows : cols;
-    const int is_gemv = strstr(r->symbol, "gemv") != NULL,
-              is_single = strstr(r->symbol, "_s") != NULL;
-    const double start = now();
+    const p *x = r->arguments;
+    double start = now();
     for (; count > 0; count--) {
-        if (is_gemv && is_single)
-            r->entry.sgemv(ROW_MAJOR, trans, rows, cols, 1, r->a, cols, r->x, 1, 0, r->out, 1);
-        else if (is_gemv)
-            r->entry.dgemv(ROW_MAJOR, trans, rows, cols, 1, r->a, cols, r->x, 1, 0, r->out, 1);
-        else if (is_single)
-            r->entry.ssyrk(ROW_MAJOR, UPPER, trans, n, k, 1, r->a, cols, 0, r->out, n);
-        else
-            r->entry.dsyrk(ROW_MAJOR, UPPER, trans, n, k, 1, r->a, cols, 0, r->out, n);
+        if (r->bytes) {
+            start -= now();
+            memcpy(r->to, r->from, r->bytes);
+            start += now();
+        }
+        r->entry.call(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11],
+                      x[12], x[13], x[14]);
     }
     return now() - start;
 }
@@ -85,18 +81,18 @@ int main(int argc, char **argv) {
                         MAP_SHARED | MAP_POPULATE, file, 0);
     if (memory == MAP_FAILED) return fail("cannot map the shared memory");
 
-    for (char line[256]; fgets(line, sizeof line, stdin);) {
+    for (char line[512]; fgets(line, sizeof line, stdin);) {
         request r;
         char *rest = line + strcspn(line, " ");
-        snprintf(r.symbol, sizeof r.symbol, "cblas_%.5s", line);
-        r.trans = (int)strtol(rest, &rest, 10);
-        r.rows = (int)strtol(rest, &rest, 10);
-        r.cols = (int)strtol(rest, &rest, 10);
-        r.a = memory + strtol(rest, &rest, 10);
-        r.x = memory + strtol(rest, &rest, 10);
-        r.out = memory + strtol(rest, &rest, 10);
-        if (!(r.entry.address = dlsym(library, r.symbol))) return fail(dlerror());
-        printf("%.6e\n", take_turn(&r, strtod(rest, NULL)));
+        *rest++ = 0;
+        r.entry.address = dlsym(library, line);
+        const double seconds = strtod(rest, &rest);
+        r.to = memory + strtol(rest, &rest, 10);
+        r.from = memory + strtol(rest, &rest, 10);
+        r.bytes = strtoul(rest, &rest, 10);
+        for (int i = 0; i < MOST_ARGUMENTS; i++)
+            r.arguments[i] = *rest == ' ' ? memory + strtol(rest, &rest, 10) : (p)1;
+        printf("%.6e\n", r.entry.address ? take_turn(&r, seconds) : 0);
         fflush(stdout);
     }
     return EXIT_SUCCESS;

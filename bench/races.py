@@ -4,7 +4,8 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,31 @@ def race(arguments: Sequence[str], rivals: Sequence[Path]) -> list[Run]:
             raise CompareError(f"fulmen bench ended with status {result.returncode}")
         runs.append(json.loads(result.stdout))
     return runs
+
+
+def fair_environment(threads: int) -> dict[str, str]:
+    """For a contender's process: every library gets so many threads, and no other advice."""
+    unfair = (*TUNING_PREFIXES, "LD_PRELOAD")
+    fair = {name: text for name, text in os.environ.items() if not name.startswith(unfair)}
+    libraries = ("FULMEN", "OMP", "OPENBLAS", "BLIS", "MKL")
+    return fair | {f"{library}_NUM_THREADS": str(threads) for library in libraries}
+
+
+@contextmanager
+def confined_to(count: int) -> Iterator[None]:
+    """Keeps this process, and those that it starts, to so many CPUs."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
 
 
 def threads_title(run: Run) -> str:

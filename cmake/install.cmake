@@ -28,6 +28,10 @@ if(FULMEN_BUILD_LLM)
 endif()
 install(TARGETS ${libraries} EXPORT fulmen INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
+if(TARGET fulmen_system_blas)
+  install(TARGETS fulmen_system_blas DESTINATION ${CMAKE_INSTALL_LIBDIR}/fulmen-blas)
+endif()
+
 file(GLOB headers CONFIGURE_DEPENDS include/fulmen/*.h)
 if(NOT FULMEN_BUILD_GPU)
   list(FILTER headers EXCLUDE REGEX "/(cuda|ptx)\\.h$")

@@ -17,9 +17,16 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 number of threads, and can check its own results. This package has the shared
 and static libraries, their headers, and the command.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/config/triggers)
+set(control ${PROJECT_BINARY_DIR}/config)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/triggers)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-file(WRITE ${CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA} "activate-noawait ldconfig\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+if(TARGET fulmen_system_blas)
+  foreach(script postinst prerm)
+    configure_file(cmake/${script}.in ${control}/${script} @ONLY)
+    list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/${script})
+  endforeach()
+endif()
 if(FULMEN_BUILD_LLM)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS libpcre2-dev) # to link libfulmen_llm.a
 endif()

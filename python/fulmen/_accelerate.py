@@ -10,7 +10,7 @@ import importlib.abc
 import os
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 
 from . import _library
@@ -43,22 +43,33 @@ def accelerate() -> None:
     _is_on = True
 
 
+def _follow_threads(torch: ModuleType) -> None:
+    original = torch.set_num_threads
+
+    @functools.wraps(original)
+    def set_num_threads(count: int, /) -> None:
+        original(count)
+        _library.set_threads(_library.load(), count)
+
+    vars(torch)["set_num_threads"] = set_num_threads
+
+
 class _TorchWatcher(importlib.abc.MetaPathFinder):
-    """Has torch.set_num_threads set ours too, if the program ever imports PyTorch."""
+    """Has torch.set_num_threads set ours too, from the moment that the program has imported it."""
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        # PyTorch has taken the function from its extension by the time it imports this module.
-        if fullname == "torch.nn":
-            torch = sys.modules["torch"]
-            original = getattr(torch, "set_num_threads", None)
-            if original:
+        if fullname != "torch":
+            return None
+        others = (finder for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, (other.find_spec(fullname, path) for other in others)), None)
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            execute = spec.loader.exec_module
 
-                @functools.wraps(original)
-                def set_num_threads(count: int, /) -> None:
-                    original(count)
-                    _library.set_threads(_library.load(), count)
+            def execute_and_follow(module: ModuleType) -> None:
+                execute(module)
+                _follow_threads(module)
 
-                vars(torch)["set_num_threads"] = set_num_threads
-        return None
+            vars(spec.loader)["exec_module"] = execute_and_follow
+        return spec

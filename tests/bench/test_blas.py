@@ -4,6 +4,7 @@ import re
 import sys
 
 import pytest
+from blas_calls import PATTERNS
 from commands import BUILD, ROOT, run
 from compare import RIVALS
 
@@ -22,13 +23,15 @@ def race(rivals, only, status=0):
 
 def test_each_routine_is_checked_and_gets_a_ratio(rival, tmp_path):
     rival.symlink_to(BUILD / "libfulmen_blas.so")
-    printed = race(tmp_path, "gemv . 24x1000$|syrk . (1000x16|16x1000)$")
+    small = r" (100|16x16|50|50x50|60x60|8x8x8|24x24|100x100|12|12x12)$|zhemm LL"
+    printed = race(tmp_path, small)
     assert "skipping MKL" in printed and "| Call | Fulmen | BLIS | Ratio |" in printed
-    assert len(re.findall(r"(?m)^\| `[sd](gemv|syrk) [NT] \w+`( \| [\d.]+){3} \|$", printed)) == 8
+    raced = re.findall(r"(?m)^\| `[sdcz](\w+) [\w ]+`(?: \| [\d.]+){3} \|$", printed)
+    assert set(raced) == set(PATTERNS)
 
 
 def test_a_wrong_or_missing_routine_ends_the_race(rival, tmp_path):
-    (tmp_path / "idle.c").write_text("void cblas_sgemv(void) {}\n")
+    (tmp_path / "idle.c").write_text("void sgemv_(void) {}\n")
     run("cc", "-shared", "-fPIC", tmp_path / "idle.c", "-o", rival)
-    assert "BLIS gave a wrong result for sgemv N 4x4" in race(tmp_path, "sgemv N 4x4", status=1)
-    assert "BLIS ended during dgemv N 4x4" in race(tmp_path, "dgemv N 4x4", status=1)
+    assert "BLIS disagree on sgemv N 16x16" in race(tmp_path, "sgemv N 16x16", status=1)
+    assert "no rival has dgemv" in race(tmp_path, "dgemv N 16x16", status=1)

@@ -56,7 +56,6 @@ blas.scipy_cblas_dgemm64_(101, 111, 111, *one, *matrix(x), *matrix(x), c.c_doubl
 
 
 def test_a_program_starts_as_python_would_start_it(python, tmp_path):
-    (tmp_path / "sibling.py").write_text("")
     folder = tmp_path / "a folder"
     folder.mkdir()
     program = "\ufeffimport sys\r\nprint(__name__, sys.argv[1:], sys.path[0])\r\nsys.exit(3)\r\n"
@@ -109,9 +108,7 @@ show()
 
 
 def test_it_follows_torch_set_num_threads(python, tmp_path):
-    """A stand-in has PyTorch's order of imports; `make test-blas` tries the real one."""
-    (tmp_path / "torch").mkdir()
-    (tmp_path / "torch/__init__.py").write_text("set_num_threads = print\nimport torch.nn\n")
-    (tmp_path / "torch/nn.py").write_text("")
+    """On a stand-in for PyTorch; `make test-blas` tries the real one."""
+    (tmp_path / "torch.py").write_text("set_num_threads = print\n")
     code = "import torch, threadpoolctl as t; torch.set_num_threads(5); print(t.threadpool_info())"
     assert re.match(r"5\n.*'fulmen', 'num_threads': 5", python("-m", "fulmen", "-c", code))
