@@ -1,7 +1,7 @@
 """Races whole Python programs with and without `python -m fulmen`, and prints a Markdown table.
 
 Each way has a process, which is stopped during the others' turns. One baseline has the wheels as
-they come, and in the other their OpenBLAS is told not to spin, as Fulmen tells it.
+they come, and in the other their OpenBLAS is told not to spin at all.
 """
 
 import argparse

@@ -15,9 +15,10 @@ from types import ModuleType
 
 from . import _library
 
-# The other BLAS stays for the rest of LAPACK. By default its idle threads spin for so long that
-# they take the CPUs from ours.
-_QUIET_THREADS = {"OPENBLAS_THREAD_TIMEOUT": "4"}
+# The other BLAS stays for the rest of LAPACK. By default its idle threads spin for a tenth of a
+# second, and take the CPUs from ours. This makes it 2**21 clock ticks, which is under a millisecond.
+# With less they would sleep between the many short calls within one eigh or QR.
+_SPIN_VARIABLE, _SPIN_EXPONENT = "OPENBLAS_THREAD_TIMEOUT", "21"
 
 _is_on = False
 
@@ -36,8 +37,7 @@ def accelerate() -> None:
                 f"{name} is imported already, and has chosen its BLAS. Call fulmen.accelerate() "
                 "before any other import, or run the program with `python -m fulmen script.py`"
             )
-    for variable, value in _QUIET_THREADS.items():
-        os.environ.setdefault(variable, value)
+    os.environ.setdefault(_SPIN_VARIABLE, _SPIN_EXPONENT)
     _library.load(ctypes.RTLD_GLOBAL)
     sys.meta_path.insert(0, _TorchWatcher())
     _is_on = True

@@ -1,48 +1,43 @@
 /* A = L·Lᴴ, and solving with it. A is halved until it is small, which leaves most of the work to
  * herk and trsm (Gustavson, 1997). The upper half of A, transposed, is the lower half of its
  * conjugate, whose L is Uᵀ; so one algorithm serves both halves. */
-#include "blas/columns.h"
 #include "blas/lapack.h"
 
 enum { LEAF_SIDE = 16 };
 
 /* These three return the order of the first leading minor that is not positive, or else 0. */
-static int64_t factor_dense_leaf(const fm_engine *e, const fm_operand *a, int64_t n) {
+FM_INLINE int64_t factor_by_scalars(fulmen_type type, fm_operand a, int64_t n) {
     for (int64_t j = 0; j < n; j++) {
-        const fm_column_sum sum = {.engine = e,
-                                   .a = columns_of(a, n, j, FM_BOTH_HALVES),
-                                   .x = fm_row_of(a, j, 0),
-                                   .y = fm_column_of(a, 0, j),
-                                   .alpha = real(-1),
-                                   .conjugates_x = true};
-        fm_add_columns(&sum, j, n);
-        char *diagonal = fm_element(a, j, j);
-        const double square = get(e->type, diagonal).re;
-        const bool is_positive = isgreater(square, 0);
-        put(e->type, diagonal, real(is_positive ? sqrt(square) : square));
-        if (!is_positive) return j + 1;
-        e->loops->scale(fm_column_of(a, j + 1, j), n - j - 1, real(1 / get(e->type, diagonal).re));
+        double reciprocal = 0;
+        for (int64_t i = j; i < n; i++) {
+            fm_scalar x = get(type, fm_element(&a, i, j));
+            for (int64_t k = 0; k < j; k++)
+                x = minus(x, times(type, get(type, fm_element(&a, i, k)),
+                                   conjugate_if(true, get(type, fm_element(&a, j, k)))));
+            if (i > j) {
+                put(type, fm_element(&a, i, j), (fm_scalar){x.re * reciprocal, x.im * reciprocal});
+                continue;
+            }
+            const bool is_positive = isgreater(x.re, 0);
+            put(type, fm_element(&a, j, j), real(is_positive ? sqrt(x.re) : x.re));
+            if (!is_positive) return j + 1;
+            reciprocal = 1 / sqrt(x.re);
+        }
     }
     return 0;
 }
 
-static void copy_lower_half(const fm_operand *to, const fm_operand *from, int64_t n) {
-    for (int64_t j = 0; j < n; j++)
-        fm_copy_vector(to->type, fm_column_of(to, j, j), fm_column_of(from, j, j), n - j);
-}
-
-FM_NOINLINE static int64_t factor_leaf(const fm_engine *e, const fm_operand *a, int64_t n) {
-    if (fm_has_dense_cols(a, n)) return factor_dense_leaf(e, a, n);
-    _Alignas(FM_CACHE_LINE) char memory[sizeof(fm_scalar) * LEAF_SIDE * LEAF_SIDE];
-    const fm_operand copy = {memory, a->col, LEAF_SIDE * a->col, a->type, 0};
-    copy_lower_half(&copy, a, n);
-    const int64_t info = factor_dense_leaf(e, &copy, n);
-    copy_lower_half(a, &copy, n);
-    return info;
+static int64_t factor_leaf(const fm_operand *a, int64_t n) {
+    switch (a->type) {
+    case FULMEN_F32: return factor_by_scalars(FULMEN_F32, *a, n);
+    case FULMEN_F64: return factor_by_scalars(FULMEN_F64, *a, n);
+    case FULMEN_CF32: return factor_by_scalars(FULMEN_CF32, *a, n);
+    default: return factor_by_scalars(FULMEN_CF64, *a, n);
+    }
 }
 
 static int64_t factor(const fm_engine *e, const fm_operand *a, int64_t n) {
-    if (n <= LEAF_SIDE) return factor_leaf(e, a, n);
+    if (n <= LEAF_SIDE) return factor_leaf(a, n);
     const int64_t top = fm_align(n / 2, LEAF_SIDE), rest = n - top;
     int64_t info = factor(e, a, top);
     if (info) return info;

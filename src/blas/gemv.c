@@ -4,26 +4,15 @@
 
 enum { ROW_GRANULE = 32 }; /* so that threads seldom share a cache line of y */
 
-static void add_to_rows(const void *job, int64_t first, int64_t end, int thread) {
-    (void)thread;
-    fm_add_columns(job, first, end);
-}
+typedef struct pass {
+    void (*run)(const fm_matrix_vector *, int64_t, int64_t);
+    fm_matrix_vector job;
+} pass;
 
-/* For the transpose: each element of y takes the dot product of a column with x. */
-static void add_dots(const void *job, int64_t first, int64_t end, int thread) {
+static void run_outputs(const void *job, int64_t first, int64_t end, int thread) {
     (void)thread;
-    const fm_column_sum *sum = job;
-    const fulmen_type type = sum->engine->type;
-    const fm_columns *a = &sum->a;
-    fm_sweep s;
-    for (int64_t j = first; j < end; j += s.count) {
-        start_sweep(&s, columns_to_sweep(a, end - j), false, sum->conjugates_a);
-        sweep_rows(sum->engine, &s, a, top_of(a, j), bottom_of(a, j), j, NULL, &sum->x);
-        for (int c = 0; c < s.count; c++) {
-            char *y = element_of(sum->y, j + c);
-            put(type, y, plus(get(type, y), times(type, sum->alpha, s.dots[c])));
-        }
-    }
+    const pass *p = job;
+    p->run(&p->job, first, end);
 }
 
 FM_NOINLINE static void run_by_sweeps(fulmen_type type, const fm_columns *a, int layout, int trans,
@@ -32,20 +21,17 @@ FM_NOINLINE static void run_by_sweeps(fulmen_type type, const fm_columns *a, int
     const fm_engine e = engine_for(type);
     const bool takes_dots = has_dense_rows(layout, trans);
     const int64_t outputs = takes_dots ? a->cols : a->rows, inputs = takes_dots ? a->rows : a->cols;
-    fm_column_sum sum = {
-        &e,   *a, vector(x, type, inputs), vector(y, type, outputs), alpha, conjugates(type, trans),
-        false};
-    fm_apply_beta(e.loops, sum.y, outputs, beta, type);
+    pass p = {takes_dots ? e.loops->add_dots : e.loops->add_columns,
+              {*a, vector(x, type, inputs), vector(y, type, outputs), alpha,
+               conjugates(type, trans), false}};
+    fm_apply_beta(e.loops, p.job.y, outputs, beta, type);
     if (equals(alpha, 0)) return;
-    fm_vector *along = takes_dots ? &sum.x : &sum.y;
+    fm_vector *along = takes_dots ? &p.job.x : &p.job.y;
     const fm_dense_vector dense = take_dense(type, *along, a->rows);
     *along = dense.view;
     const double height = (double)fm_min(a->rows, a->below + a->above + 1);
     const fm_team team = team_for(&e, cycles_to_read(&e, height * (double)a->cols));
-    if (takes_dots)
-        fm_share(team, outputs, FM_SWEPT_COLUMNS, 1, add_dots, &sum);
-    else
-        fm_share(team, outputs, ROW_GRANULE, 1, add_to_rows, &sum);
+    fm_share(team, outputs, takes_dots ? FM_SWEPT_COLUMNS : ROW_GRANULE, 1, run_outputs, &p);
     return_dense(&dense, !takes_dots);
 }
 
@@ -70,8 +56,9 @@ void fm_blas_gemv(fm_routine routine, int layout, int trans, int64_t m, int64_t 
     const fulmen_type type = routine.type;
     if (fm_is_complex(type)) {
         const fm_operand stored = operand(a, type, COL_MAJOR, NO_TRANS);
-        const fm_columns columns = layout == COL_MAJOR ? columns_of(&stored, m, n, FM_BOTH_HALVES)
-                                                       : columns_of(&stored, n, m, FM_BOTH_HALVES);
+        const fm_columns columns = layout == COL_MAJOR
+                                       ? fm_columns_of(&stored, m, n, FM_BOTH_HALVES)
+                                       : fm_columns_of(&stored, n, m, FM_BOTH_HALVES);
         run_by_sweeps(type, &columns, layout, trans, alpha, x, beta, y);
         return;
     }

@@ -2,40 +2,22 @@
  * of one or two vectors. */
 #include "blas/level2.h"
 
-/* Adds alpha·down·acrossᵀ */
-typedef struct term {
-    fm_scalar alpha;
-    fm_vector down, across;
-} term;
-
 typedef struct update {
-    fm_engine engine;
-    fm_columns a;
-    int count;
-    term terms[2];
-    bool conjugates_down, conjugates_across, is_hermitian;
+    const fm_loops *loops;
+    const fm_rank_update *job;
 } update;
 
 static void update_columns(const void *job, int64_t first, int64_t end, int thread) {
     (void)thread;
     const update *u = job;
-    const fulmen_type type = u->engine.type;
-    fm_sweep s;
-    start_sweep(&s, u->count, u->conjugates_down, false);
-    for (int64_t j = first; j < end; j++) {
-        const int64_t top = top_of(&u->a, j);
-        bool is_zero = true;
-        for (int i = 0; i < u->count; i++) {
-            const fm_scalar across = get(type, element_of(u->terms[i].across, j));
-            s.weights[i] =
-                times(type, u->terms[i].alpha, conjugate_if(u->conjugates_across, across));
-            s.columns[i] = fm_vector_from(u->terms[i].down, top);
-            is_zero &= equals(across, 0);
-        }
-        s.rows = bottom_of(&u->a, j) - top, s.y = column_from(&u->a, top, j);
-        if (!is_zero) u->engine.loops->sweep(&s);
-        if (u->is_hermitian) clear_imaginary_part(type, column_from(&u->a, j, j).data);
-    }
+    u->loops->update_columns(u->job, first, end);
+}
+
+static void run(fulmen_type type, const fm_rank_update *job, bool is_triangle) {
+    const fm_engine e = engine_for(type);
+    const double elements = (double)job->a.rows * (double)job->a.cols / (is_triangle ? 2 : 1);
+    fm_share(team_for(&e, cycles_to_read(&e, elements)), job->a.cols, 1, is_triangle ? 8 : 1,
+             update_columns, &(update){e.loops, job});
 }
 
 void fm_blas_ger(fm_routine routine, bool conjugates_y, int layout, int64_t m, int64_t n,
@@ -50,14 +32,12 @@ void fm_blas_ger(fm_routine routine, bool conjugates_y, int layout, int64_t m, i
     const int64_t rows = turns ? n : m, cols = turns ? m : n;
     const fm_operand stored = operand(a, type, COL_MAJOR, NO_TRANS);
     const fm_dense_vector down = take_dense(type, vector(turns ? y : x, type, rows), rows);
-    const update u = {.engine = engine_for(type),
-                      .a = columns_of(&stored, rows, cols, FM_BOTH_HALVES),
-                      .count = 1,
-                      .terms = {{alpha, down.view, vector(turns ? x : y, type, cols)}},
-                      .conjugates_down = conjugates_y && turns,
-                      .conjugates_across = conjugates_y && !turns};
-    const double cycles = cycles_to_read(&u.engine, (double)m * (double)n);
-    fm_share(team_for(&u.engine, cycles), cols, 1, 1, update_columns, &u);
+    const fm_rank_update u = {.a = fm_columns_of(&stored, rows, cols, FM_BOTH_HALVES),
+                              .rank = 1,
+                              .terms = {{alpha, down.view, vector(turns ? x : y, type, cols)}},
+                              .conjugates_down = conjugates_y && turns,
+                              .conjugates_across = conjugates_y && !turns};
+    run(type, &u, false);
     return_dense(&down, false);
 }
 
@@ -75,16 +55,14 @@ void fm_blas_syr2(fm_routine routine, const fm_given_triangle *a, fm_scalar alph
     /* A row-major matrix is stored as Aᵀ, which is its conjugate, and takes the conjugate update.
      */
     const bool turns = a->layout == ROW_MAJOR;
-    const update u = {.engine = engine_for(type),
-                      .a = columns_of_triangle(type, a),
-                      .count = given_y ? 2 : 1,
-                      .terms = {{conjugate_if(turns, alpha), x.view, y.view},
-                                {conjugate_if(!turns, alpha), y.view, x.view}},
-                      .conjugates_down = turns,
-                      .conjugates_across = !turns,
-                      .is_hermitian = fm_is_complex(type)};
-    const double cycles = cycles_to_read(&u.engine, (double)n * (double)n / 2);
-    fm_share(team_for(&u.engine, cycles), n, 1, 8, update_columns, &u);
+    const fm_rank_update u = {.a = columns_of_triangle(type, a),
+                              .rank = given_y ? 2 : 1,
+                              .terms = {{conjugate_if(turns, alpha), x.view, y.view},
+                                        {conjugate_if(!turns, alpha), y.view, x.view}},
+                              .conjugates_down = turns,
+                              .conjugates_across = !turns,
+                              .is_hermitian = fm_is_complex(type)};
+    run(type, &u, true);
     if (given_y) return_dense(&y, false);
     return_dense(&x, false);
 }

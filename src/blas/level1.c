@@ -2,7 +2,8 @@
  * are combined in order, so no bit depends on the threads. */
 #include "blas/level1.h"
 
-#include "blas/columns.h"
+#include "blas/engine.h"
+#include "blas/vectors.h"
 
 enum {
     LEAST_CHUNK = 8192, /* elements */
@@ -23,7 +24,7 @@ typedef struct vectors {
 
 /* The loops compare in the elements' own precision, so this does too. */
 static double size_at(const vectors *v, int64_t i) {
-    const fm_scalar x = get(v->engine.type, element_of(v->x, i));
+    const fm_scalar x = get(v->engine.type, fm_vector_at(v->x, i));
     const double size = fabs(x.re) + fabs(x.im);
     return v->engine.type == FULMEN_CF32 ? (float)size : size;
 }
@@ -60,9 +61,9 @@ FM_INLINE result run_range(operation what, const vectors *v, int64_t first, int6
     case SWAP: fm_swap_vectors(e->type, x, y, n); break;
     case COPY: fm_copy_vector(e->type, y, x, n); break;
     case SCALE: e->loops->scale(x, n, v->factor); break;
-    case ADD: add_multiple(e, y, v->factor, x, n); break;
+    case ADD: e->loops->add_multiple(y, x, n, v->factor, false); break;
     case ROTATE: e->loops->rotate(x, y, n, v->rotation); break;
-    case DOT: r.sum = dot_product(e, x, v->conjugates, y, n); break;
+    case DOT: r.sum = e->loops->dot(x, y, n, v->conjugates); break;
     case MAGNITUDES: r.sum.re = e->loops->sum_magnitudes(x, n); break;
     case SQUARES: r.sum.re = e->loops->sum_squares(x, n, v->factor.re); break;
     case FIND: r.place = find_largest(v, first, end); break;
@@ -174,7 +175,7 @@ double fm_blas_dsdot(int64_t n, double sum, fm_given_vector given_x, fm_given_ve
     if (n <= 0) return sum;
     const fm_vector x = vector(given_x, FULMEN_F32, n), y = vector(given_y, FULMEN_F32, n);
     for (int64_t i = 0; i < n; i++)
-        sum += get(FULMEN_F32, element_of(x, i)).re * get(FULMEN_F32, element_of(y, i)).re;
+        sum += get(FULMEN_F32, fm_vector_at(x, i)).re * get(FULMEN_F32, fm_vector_at(y, i)).re;
     return sum;
 }
 
@@ -195,7 +196,7 @@ int64_t fm_blas_iamax(fulmen_type type, int64_t n, fm_given_vector x) {
 double fm_blas_nrm2(fulmen_type type, int64_t n, fm_given_vector x) {
     if (n <= 0) return 0;
     vectors v = one_vector(type, n, x);
-    const double largest = larger_part(get(type, element_of(v.x, run(FIND, &v, n).place)));
+    const double largest = larger_part(get(type, fm_vector_at(v.x, run(FIND, &v, n).place)));
     const double least = least_normal(type);
     double unit = 1;
     if (isfinite(largest) && (largest < 0x1p-20 || largest > 0x1p20))

@@ -4,7 +4,8 @@
 #define FM_BLAS_LEVEL2_H
 
 #include "blas/arguments.h"
-#include "blas/columns.h"
+#include "blas/engine.h"
+#include "blas/vectors.h"
 
 typedef struct fm_given_band {
     int64_t below, above;
@@ -54,7 +55,7 @@ FM_INLINE fm_columns columns_of_band(fulmen_type type, fm_given_matrix a, int64_
                                      int64_t cols, fm_given_band band) {
     const ptrdiff_t size = fm_size_of(type);
     char *origin = (char *)a.data + band.above * size;
-    return (fm_columns){origin, size, (a.ld - 1) * size, 0, rows, cols, band.below, band.above, 1};
+    return (fm_columns){origin, (a.ld - 1) * size, 0, rows, cols, band.below, band.above, false};
 }
 
 /* Whether its columns hold the lower half. */
@@ -68,20 +69,16 @@ FM_INLINE fm_columns columns_of_triangle(fulmen_type type, const fm_given_triang
         return columns_of_band(type, t->a, t->n, t->n,
                                (fm_given_band){is_lower ? t->k : 0, is_lower ? 0 : t->k});
     const fm_operand a = operand(t->a, type, COL_MAJOR, NO_TRANS);
-    fm_columns columns = columns_of(&a, t->n, t->n, is_lower ? FM_LOWER : FM_UPPER);
+    fm_columns columns = fm_columns_of(&a, t->n, t->n, is_lower ? FM_LOWER : FM_UPPER);
     if (t->storage == FM_PACKED) {
         columns.ld = is_lower ? (t->n - 1) * a.row : a.row;
+        columns.is_full = false;
         columns.curve = is_lower ? -a.row : a.row;
     }
     return columns;
 }
 
-/* x = op(T)⁻¹·x or op(T)·x, on this thread. */
-typedef struct fm_triangular_vector {
-    fm_columns t;
-    bool solves, is_lower, transposes, conjugates, is_unit;
-} fm_triangular_vector;
-
-void fm_run_triangular_vector(const fm_engine *e, const fm_triangular_vector *job, fm_vector x);
+/* In place on x; it sets the job's own vectors. */
+void fm_run_triangular_vector(const fm_engine *e, fm_triangular_vector *job, fm_vector x);
 
 #endif

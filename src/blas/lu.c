@@ -1,10 +1,14 @@
 /* P·A = L·U with partial pivoting, and solving with it. The columns are halved until they are few,
  * which leaves most of the work to gemm and trsm (Toledo, 1997). */
-#include "blas/columns.h"
 #include "blas/lapack.h"
 #include "blas/level1.h"
+#include "blas/vectors.h"
 
-enum { LEAF_COLUMNS = 8, LONGEST_SEARCH = 1 << 30 };
+enum {
+    LEAF_COLUMNS = 8,
+    SCALAR_ROWS = 16, /* a corner with no more is one leaf, and too short for vector loops */
+    LONGEST_SEARCH = 1 << 30
+};
 
 typedef struct factoring {
     fm_engine engine;
@@ -74,57 +78,81 @@ static void apply_pivots(const factoring *f, int64_t first, int64_t end, int64_t
                   cols);
 }
 
-static void divide_below_pivot(const factoring *f, int64_t j) {
-    const fm_engine *e = &f->engine;
-    const fm_scalar pivot = get(e->type, fm_element(&f->a, j, j));
-    const fm_vector below = fm_column_of(&f->a, j + 1, j);
-    if (has_safe_reciprocal(e->type, pivot)) {
-        e->loops->scale(below, f->m - j - 1, divided(e->type, real(1), pivot));
-    } else if (!equals(pivot, 0)) {
-        for (int64_t i = 0; i < f->m - j - 1; i++) {
-            char *x = element_of(below, i);
-            put(e->type, x, divided(e->type, get(e->type, x), pivot));
-        }
-    } else if (!*f->info) {
-        *f->info = j + 1;
-    }
-}
-
 /* Brings column j up to date with the factored ones from `first` on, just before its own turn. So
  * it is written once, and not once for each of them. */
-static void update_column(const factoring *f, int64_t first, int64_t j) {
-    const fulmen_type type = f->engine.type;
-    for (int64_t i = first + 1; i < j; i++) {
-        fm_scalar u = get(type, fm_element(&f->a, i, j));
-        for (int64_t k = first; k < i; k++)
-            u = plus(u, negated(times(type, get(type, fm_element(&f->a, i, k)),
-                                      get(type, fm_element(&f->a, k, j)))));
-        put(type, fm_element(&f->a, i, j), u);
+FM_INLINE void update_column(const factoring *f, fulmen_type type, int64_t first, int64_t j,
+                             bool is_short) {
+    const fm_operand a = f->a;
+    for (int64_t i = first + 1, end = is_short ? f->m : j; i < end; i++) {
+        fm_scalar x = get(type, fm_element(&a, i, j));
+        for (int64_t k = first; k < fm_min(i, j); k++)
+            x = minus(
+                x, times(type, get(type, fm_element(&a, i, k)), get(type, fm_element(&a, k, j))));
+        put(type, fm_element(&a, i, j), x);
     }
-    const fm_operand l = fm_from(&f->a, 0, first);
-    const fm_column_sum sum = {.engine = &f->engine,
-                               .a = columns_of(&l, f->m, j - first, FM_BOTH_HALVES),
-                               .x = fm_column_of(&f->a, first, j),
-                               .y = fm_column_of(&f->a, 0, j),
-                               .alpha = real(-1)};
-    fm_add_columns(&sum, j, f->m);
+    if (is_short) return;
+    const fm_operand l = fm_from(&a, 0, first);
+    const fm_matrix_vector sum = {fm_columns_of(&l, f->m, j - first, FM_BOTH_HALVES),
+                                  fm_column_of(&a, first, j), fm_column_of(&a, 0, j),
+                                  .alpha = real(-1)};
+    f->engine.loops->add_columns(&sum, j, f->m);
 }
 
-static void factor_leaf(const factoring *f, int64_t first, int64_t end) {
-    const fm_engine *e = &f->engine;
+FM_INLINE int64_t find_pivot(const factoring *f, fulmen_type type, fm_vector column, int64_t rows,
+                             bool is_short) {
+    if (rows > LONGEST_SEARCH)
+        return fm_blas_iamax(type, rows, (fm_given_vector){column.data, 1}) - 1;
+    if (!is_short) return f->engine.loops->find_largest(column, rows);
+    int64_t best = 0;
+    double largest = -1;
+    for (int64_t i = 0; i < rows; i++) {
+        const fm_scalar x = get(type, fm_vector_at(column, i));
+        const double size = fabs(x.re) + fabs(x.im);
+        if (isnan(size)) return i;
+        best = size > largest ? i : best, largest = size > largest ? size : largest;
+    }
+    return best;
+}
+
+FM_INLINE void divide_by_pivot(const factoring *f, fulmen_type type, fm_scalar pivot, fm_vector x,
+                               int64_t n, bool is_short) {
+    const bool multiplies = has_safe_reciprocal(type, pivot);
+    const fm_scalar reciprocal = multiplies ? divided(type, real(1), pivot) : pivot;
+    if (multiplies && !is_short) {
+        f->engine.loops->scale(x, n, reciprocal);
+        return;
+    }
+    for (int64_t i = 0; i < n; i++) {
+        const fm_scalar old = get(type, fm_vector_at(x, i));
+        put(type, fm_vector_at(x, i),
+            multiplies ? times(type, old, reciprocal) : divided(type, old, pivot));
+    }
+}
+
+FM_INLINE void factor_leaf_as(const factoring *f, fulmen_type type, int64_t first, int64_t end) {
+    const bool is_short = f->m - first <= SCALAR_ROWS;
     for (int64_t j = first; j < end; j++) {
-        update_column(f, first, j);
+        if (j > first) update_column(f, type, first, j, is_short);
         const fm_vector column = fm_column_of(&f->a, j, j);
-        const int64_t rows = f->m - j;
-        const int64_t row =
-            j + (rows <= LONGEST_SEARCH
-                     ? e->loops->find_largest(column, rows)
-                     : fm_blas_iamax(e->type, rows, (fm_given_vector){column.data, 1}) - 1);
+        const int64_t row = j + find_pivot(f, type, column, f->m - j, is_short);
         set_pivot_row(f->pivots, j, row);
         if (row != j)
-            fm_swap_vectors(e->type, fm_row_of(&f->a, j, first), fm_row_of(&f->a, row, first),
+            fm_swap_vectors(type, fm_row_of(&f->a, j, first), fm_row_of(&f->a, row, first),
                             end - first);
-        divide_below_pivot(f, j);
+        const fm_scalar pivot = get(type, column.data);
+        if (!equals(pivot, 0))
+            divide_by_pivot(f, type, pivot, fm_vector_from(column, 1), f->m - j - 1, is_short);
+        else if (!*f->info)
+            *f->info = j + 1;
+    }
+}
+
+FM_NOINLINE static void factor_leaf(const factoring *f, int64_t first, int64_t end) {
+    switch (f->a.type) {
+    case FULMEN_F32: factor_leaf_as(f, FULMEN_F32, first, end); break;
+    case FULMEN_F64: factor_leaf_as(f, FULMEN_F64, first, end); break;
+    case FULMEN_CF32: factor_leaf_as(f, FULMEN_CF32, first, end); break;
+    default: factor_leaf_as(f, FULMEN_CF64, first, end);
     }
 }
 
@@ -144,7 +172,7 @@ static void update_columns(const factoring *f, int64_t first, int64_t end, int64
 
 /* Factors the columns [first, end), and exchanges rows only within them. */
 static void factor_columns(const factoring *f, int64_t first, int64_t end) {
-    if (end - first <= LEAF_COLUMNS) {
+    if (end - first <= LEAF_COLUMNS || f->m - first <= SCALAR_ROWS) {
         factor_leaf(f, first, end);
         return;
     }

@@ -33,10 +33,6 @@ FM_INLINE void put(fulmen_type type, void *at, fm_scalar x) {
         narrow[0] = (float)x.re, narrow[1] = (float)x.im;
 }
 
-FM_INLINE char *element_of(fm_vector x, int64_t i) {
-    return x.data + i * x.step;
-}
-
 FM_INLINE bool equals(fm_scalar x, double value) {
     return x.re == value && x.im == 0;
 }
@@ -45,8 +41,8 @@ FM_INLINE fm_scalar conjugate_if(bool conjugates, fm_scalar x) {
     return (fm_scalar){x.re, conjugates ? -x.im : x.im};
 }
 
-FM_INLINE fm_scalar negated(fm_scalar x) {
-    return (fm_scalar){-x.re, -x.im};
+FM_INLINE fm_scalar minus(fm_scalar x, fm_scalar y) {
+    return (fm_scalar){x.re - y.re, x.im - y.im};
 }
 
 FM_INLINE fm_scalar plus(fm_scalar x, fm_scalar y) {
@@ -78,12 +74,6 @@ FM_INLINE double least_normal(fulmen_type type) {
 FM_INLINE bool has_safe_reciprocal(fulmen_type type, fm_scalar x) {
     const double size = larger_part(x), least = least_normal(type);
     return isgreaterequal(size, least) && islessequal(size, 0.25 / least);
-}
-
-/* The diagonal of a Hermitian matrix is real. */
-FM_INLINE void clear_imaginary_part(fulmen_type type, char *at) {
-    const fulmen_type part = fm_real_type(type);
-    put(part, at + fm_size_of(part), real(0));
 }
 
 #endif

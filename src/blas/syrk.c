@@ -65,5 +65,5 @@ void fm_blas_syrk(fm_routine routine, bool is_hermitian, int rank, int uplo,
         fm_multiply(&e, &call, conjugate_if(is_hermitian, x->alpha), real(1));
     }
     for (int64_t i = 0; is_hermitian && i < x->n; i++)
-        clear_imaginary_part(e.type, fm_element(&c, i, i));
+        put(e.type, fm_element(&c, i, i), real(get(e.type, fm_element(&c, i, i)).re));
 }

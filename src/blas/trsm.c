@@ -17,13 +17,12 @@ static void run_by_vectors(const fm_engine *e, const fm_triangular *job, double 
     const bool turns = job->t.row != fm_size_of(e->type);
     const fm_operand t = turns ? fm_transposed(&job->t) : job->t;
     const bool is_lower = job->is_lower != turns;
-    const fm_triangular_vector each = {
-        columns_of(&t, job->n, job->n, is_lower ? FM_LOWER : FM_UPPER),
-        job->solves,
-        is_lower,
-        turns,
-        job->conjugates,
-        job->is_unit};
+    fm_triangular_vector each = {fm_columns_of(&t, job->n, job->n, is_lower ? FM_LOWER : FM_UPPER),
+                                 job->solves,
+                                 is_lower,
+                                 turns,
+                                 job->conjugates,
+                                 .is_unit = job->is_unit};
     for (int64_t j = 0; j < job->cols; j++) {
         const fm_vector x = fm_column_of(&job->x, 0, j);
         fm_apply_beta(e->loops, x, job->n, real(alpha), e->type);

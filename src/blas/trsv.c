@@ -1,74 +1,45 @@
-/* x = op(T)⁻¹·x and x = op(T)·x for a triangular T. They go through T a few columns at a time. A
- * sweep takes the rectangle of those columns, and scalar code the small triangle beside it. */
+/* x = op(T)⁻¹·x and x = op(T)·x for a triangular T. */
 #include "blas/level2.h"
 
-FM_INLINE fm_scalar entry(const fm_triangular_vector *job, fulmen_type type, int64_t i, int64_t j) {
-    return conjugate_if(job->conjugates, get(type, column_from(&job->t, i, j).data));
+typedef struct shared_product {
+    const fm_loops *loops;
+    const fm_triangular_vector *job;
+    int64_t shares;
+} shared_product;
+
+/* The first element of y in a share. All shares have equal areas of T. */
+static int64_t start_of(const shared_product *p, int64_t share) {
+    const int64_t n = p->job->t.cols;
+    if (share == 0 || share == p->shares) return share ? n : 0;
+    const double fraction = (double)share / (double)p->shares;
+    const bool work_grows = p->job->is_lower != p->job->transposes;
+    const int64_t even =
+        (int64_t)((double)n * (work_grows ? sqrt(fraction) : 1 - sqrt(1 - fraction)));
+    return p->job->is_lower ? even & -FM_SWEPT_COLUMNS : n - ((n - even) & -FM_SWEPT_COLUMNS);
 }
 
-FM_INLINE fm_scalar apply_diagonal(const fm_triangular_vector *job, fulmen_type type, int64_t j,
-                                   fm_scalar x) {
-    if (job->is_unit) return x;
-    const fm_scalar diagonal = entry(job, type, j, j);
-    return job->solves ? divided(type, x, diagonal) : times(type, x, diagonal);
+static void run_shares(const void *job, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const shared_product *p = job;
+    p->loops->run_triangular_vector(p->job, start_of(p, first), start_of(p, end));
 }
 
-/* Works on the elements of x from j on that match the sweep's columns. For a transpose it takes the
- * sweep's dot products; otherwise it gives the sweep its weights. */
-FM_INLINE void run_corner(const fm_triangular_vector *job, fulmen_type type, fm_sweep *s, int count,
-                          int64_t j, fm_vector x) {
-    /* These go in the order of a solve, in which each depends on those before it. */
-    const bool ascends = job->is_lower != job->transposes;
-    fm_scalar inputs[FM_SWEPT_COLUMNS];
-    FM_UNROLL for (int step = 0; step < count; step++) {
-        const int c = ascends ? step : count - 1 - step;
-        const fm_scalar old = get(type, element_of(x, j + c));
-        fm_scalar sum = job->transposes ? s->dots[c] : real(0);
-        FM_UNROLL for (int before = 0; before < step; before++) {
-            const int64_t other = j + (ascends ? before : count - 1 - before);
-            const fm_scalar t =
-                job->transposes ? entry(job, type, other, j + c) : entry(job, type, j + c, other);
-            sum = plus(sum, times(type, t, inputs[before]));
-        }
-        const fm_scalar result = job->solves
-                                     ? apply_diagonal(job, type, j + c, plus(old, negated(sum)))
-                                     : plus(apply_diagonal(job, type, j + c, old), sum);
-        put(type, element_of(x, j + c), result);
-        inputs[step] = job->solves ? get(type, element_of(x, j + c)) : old;
-        s->weights[c] = job->solves ? negated(inputs[step]) : old;
+/* A solve is one chain of dependent steps, so only a product takes threads. */
+void fm_run_triangular_vector(const fm_engine *e, fm_triangular_vector *job, fm_vector x) {
+    const int64_t n = job->t.cols, size = fm_size_of(e->type);
+    const fm_dense_vector dense = take_dense(e->type, x, n);
+    job->x = job->y = dense.view;
+    const bool can_share = !job->solves && job->t.is_full && job->y.step == size;
+    const fm_team team = team_for(e, can_share ? cycles_to_read(e, (double)n * (double)n / 2) : 0);
+    char *copy = team.threads > 1 ? fulmen_private_take_workspace(n * size) : NULL;
+    if (copy) {
+        job->x.data = memcpy(copy, job->y.data, (size_t)(n * size));
+        fm_share(team, team.threads, 1, 1, run_shares,
+                 &(shared_product){e->loops, job, team.threads});
+        fulmen_private_return_workspace(copy);
+    } else {
+        e->loops->run_triangular_vector(job, 0, n);
     }
-}
-
-FM_INLINE void run(const fm_engine *e, const fm_triangular_vector *job, fulmen_type type,
-                   fm_vector x) {
-    const fm_columns *t = &job->t;
-    /* A product goes the other way from a solve, so that it reads each element before it changes.
-     */
-    const bool ascends = (job->is_lower != job->transposes) == job->solves;
-    fm_sweep s;
-    for (int64_t left = t->cols; left > 0; left -= s.count) {
-        start_sweep(&s, left >= t->most_swept ? t->most_swept : 1, job->conjugates,
-                    job->conjugates);
-        const int64_t j = ascends ? t->cols - left : left - s.count;
-        const int64_t top = job->is_lower ? j + s.count : top_of(t, j);
-        const int64_t bottom = job->is_lower ? bottom_of(t, j) : j;
-        if (job->transposes) sweep_rows(e, &s, t, top, bottom, j, NULL, &x);
-        if (s.count == 1)
-            run_corner(job, type, &s, 1, j, x);
-        else
-            run_corner(job, type, &s, FM_SWEPT_COLUMNS, j, x);
-        if (!job->transposes) sweep_rows(e, &s, t, top, bottom, j, &x, NULL);
-    }
-}
-
-void fm_run_triangular_vector(const fm_engine *e, const fm_triangular_vector *job, fm_vector x) {
-    const fm_dense_vector dense = take_dense(e->type, x, job->t.cols);
-    if (e->type == FULMEN_F64)
-        run(e, job, FULMEN_F64, dense.view);
-    else if (e->type == FULMEN_F32)
-        run(e, job, FULMEN_F32, dense.view);
-    else
-        run(e, job, e->type, dense.view);
     return_dense(&dense, true);
 }
 
@@ -80,11 +51,11 @@ void fm_blas_trsv(fm_routine routine, bool solves, const fm_given_triangle *a, i
         !check_increment(routine, 9 + a->storage, "incx", x) || !a->n)
         return;
     const fm_engine e = engine_for(routine.type);
-    const fm_triangular_vector job = {.t = columns_of_triangle(e.type, a),
-                                      .solves = solves,
-                                      .is_lower = stores_lower_columns(a),
-                                      .transposes = has_dense_rows(a->layout, trans),
-                                      .conjugates = conjugates(e.type, trans),
-                                      .is_unit = diag == UNIT};
+    fm_triangular_vector job = {.t = columns_of_triangle(e.type, a),
+                                .solves = solves,
+                                .is_lower = stores_lower_columns(a),
+                                .transposes = has_dense_rows(a->layout, trans),
+                                .conjugates = conjugates(e.type, trans),
+                                .is_unit = diag == UNIT};
     fm_run_triangular_vector(&e, &job, vector(x, e.type, a->n));
 }

@@ -106,16 +106,14 @@ static int64_t run_by_parts_of_a(const fm_call *call, const fm_product *p, char 
     fm_copy(unit, &turned, &a, p->k, p->m, s->a.conjugates);
     run_real(call, &(fm_product){2 * p->m, 2 * p->n, p->k, fm_transposed(&parts),
                                  fm_as_reals(&p->b), fm_as_reals(&terms), 1, 0});
-    fm_sweep sum = {.rows = p->n,
-                    .count = 2,
-                    .conjugates_y = s->b.conjugates,
-                    .weights = {{p->alpha, s->alpha_im}, {-s->alpha_im, p->alpha}}};
+    const fm_loops *loops = &unit->loops[1];
+    const fm_scalar weights[] = {{p->alpha, s->alpha_im}, {-s->alpha_im, p->alpha}};
     for (int64_t i = 0; i < p->m; i++) {
-        sum.y = fm_row_of(&p->c, i, 0);
-        sum.columns[0] = fm_row_of(&terms, 2 * i, 0);
-        sum.columns[1] = fm_row_of(&terms, 2 * i + 1, 0);
-        fm_apply_beta(&unit->loops[1], sum.y, p->n, (fm_scalar){p->beta, 0}, p->c.type);
-        unit->loops[1].sweep(&sum);
+        const fm_vector c = fm_row_of(&p->c, i, 0);
+        fm_apply_beta(loops, c, p->n, (fm_scalar){p->beta, 0}, p->c.type);
+        for (int part = 0; part < 2; part++)
+            loops->add_multiple(c, fm_row_of(&terms, 2 * i + part, 0), p->n, weights[part],
+                                s->b.conjugates);
     }
     return used;
 }
@@ -170,13 +168,12 @@ static void add_bias(const fm_call *call, const fm_product *p) {
     const fm_loops *reals = call->kernel->unit->loops;
     const ptrdiff_t part = fm_size_of(p->c.type) / 2;
     const int passes = fm_has_dense_rows(&p->c, p->n) ? 1 : 2;
-    fm_sweep sum = {.rows = 2 * p->n / passes, .count = 1, .weights = {{1, 0}}};
     for (int64_t i = 0; i < p->m; i++) {
         for (int pass = 0; pass < passes; pass++) {
-            sum.columns[0] = (fm_vector){call->epilogue.bias.data + pass * part, passes * part};
-            sum.y =
-                (fm_vector){fm_element(&p->c, i, 0) + pass * part, passes > 1 ? p->c.col : part};
-            reals->sweep(&sum);
+            const fm_vector bias = {call->epilogue.bias.data + pass * part, passes * part};
+            const fm_vector c = {fm_element(&p->c, i, 0) + pass * part,
+                                 passes > 1 ? p->c.col : part};
+            reals->add_multiple(c, bias, 2 * p->n / passes, (fm_scalar){1, 0}, false);
         }
     }
 }

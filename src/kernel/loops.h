@@ -3,45 +3,7 @@
 #ifndef FM_KERNEL_LOOPS_H
 #define FM_KERNEL_LOOPS_H
 
-#include "kernel/product.h"
-
-/* A number of any of the four types. Loops round it to theirs, and the real ones ignore `im`. */
-typedef struct fm_scalar {
-    double re, im;
-} fm_scalar;
-
-/* Element i is at data + i·step bytes. A vector that is written has a step other than 0. */
-typedef struct fm_vector {
-    char *data;
-    ptrdiff_t step;
-} fm_vector;
-
-FM_INLINE fm_vector fm_vector_from(fm_vector x, int64_t i) {
-    return (fm_vector){x.data + i * x.step, x.step};
-}
-
-FM_INLINE fm_vector fm_row_of(const fm_operand *x, int64_t i, int64_t first_col) {
-    return (fm_vector){fm_element(x, i, first_col), x->col};
-}
-
-FM_INLINE fm_vector fm_column_of(const fm_operand *x, int64_t first_row, int64_t j) {
-    return (fm_vector){fm_element(x, first_row, j), x->row};
-}
-
-enum { FM_SWEPT_COLUMNS = 4 };
-
-/* One pass down a few columns, which is the inner loop of all of level 2. It adds their weighted
- * sum to y, or takes the dot product of each with x, or does both while it has them in registers.
- */
-typedef struct fm_sweep {
-    int64_t rows;
-    int count; /* 1, 2 or 4 */
-    fm_vector columns[FM_SWEPT_COLUMNS];
-    fm_vector y, x;                  /* either may have no data */
-    bool conjugates_y, conjugates_x; /* whether the columns are conjugated for y, and for x */
-    fm_scalar weights[FM_SWEPT_COLUMNS];
-    fm_scalar dots[FM_SWEPT_COLUMNS]; /* the result */
-} fm_sweep;
+#include "kernel/columns.h"
 
 /* X = alpha·T⁻¹·X or alpha·T·X, for a lower triangular T and an X that is one register tile wide.
  * Each column of X is computed apart from the others. */
@@ -64,7 +26,9 @@ typedef struct fm_expansion {
 } fm_expansion;
 
 typedef struct fm_loops {
-    void (*sweep)(fm_sweep *sweep);
+    /* y += weight·x, and the sum of x·y. Both conjugate x first if asked. */
+    void (*add_multiple)(fm_vector y, fm_vector x, int64_t n, fm_scalar weight, bool conjugates);
+    fm_scalar (*dot)(fm_vector x, fm_vector y, int64_t n, bool conjugates);
     void (*scale)(fm_vector x, int64_t n, fm_scalar factor);
     /* (x, y) = (h[0]·x + h[1]·y, h[2]·x + h[3]·y) */
     void (*rotate)(fm_vector x, fm_vector y, int64_t n, const double *h);
@@ -73,6 +37,14 @@ typedef struct fm_loops {
     double (*sum_squares)(fm_vector x, int64_t n, double scale);
     /* The first element with the largest |re| + |im|, or the first NaN; 0 < n <= 2^30. */
     int64_t (*find_largest)(fm_vector x, int64_t n);
+
+    /* The first takes a range of A's rows, and the others one of its columns. add_dots is for Aᵀ.
+     */
+    void (*add_columns)(const fm_matrix_vector *job, int64_t first, int64_t end);
+    void (*add_dots)(const fm_matrix_vector *job, int64_t first, int64_t end);
+    void (*add_symmetric)(const fm_matrix_vector *job, int64_t first, int64_t end);
+    void (*update_columns)(const fm_rank_update *job, int64_t first, int64_t end);
+    void (*run_triangular_vector)(const fm_triangular_vector *job, int64_t first, int64_t end);
 
     int panel_bytes;
     void (*solve_panel)(const fm_triangular_panel *job);

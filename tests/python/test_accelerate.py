@@ -91,7 +91,7 @@ def test_accelerate_comes_before_numpy(python):
 def test_the_other_blas_is_told_not_to_spin(python):
     show = ["-m", "fulmen", "-c", "import os; print(os.environ['OPENBLAS_THREAD_TIMEOUT'])"]
     assert python(*show, OPENBLAS_THREAD_TIMEOUT=9) == "9\n"
-    assert python(*show) == "4\n"
+    assert python(*show) == "21\n"
 
 
 def test_threadpoolctl_lists_and_limits_it(python):

@@ -2,7 +2,7 @@
 #ifndef FM_KERNEL_BODY_COMPLEX_H
 #define FM_KERNEL_BODY_COMPLEX_H
 
-#include "kernel/body/load.h"
+#include "kernel/body/number.h"
 
 enum { COMPLEX = 2 * ELEM };
 
@@ -18,15 +18,20 @@ FM_INLINE vec splat_parts(elem re, elem im) {
     return x;
 }
 
+/* A product with these conjugates a vector, if asked. */
+FM_INLINE vec conjugating_signs(bool conjugates) {
+    if (conjugates) return splat_parts(1, -1);
+    return vec_splat(1);
+}
+
 /* A factor times x, or times its conjugate, is straight·x + swap_parts(crossed·x). */
 typedef struct complex_factor {
     vec straight, crossed;
 } complex_factor;
 
-FM_INLINE complex_factor factor_of(fm_scalar factor, bool conjugates) {
-    const elem re = (elem)factor.re, im = (elem)factor.im;
-    return (complex_factor){splat_parts(re, conjugates ? -re : re),
-                            splat_parts(im, conjugates ? im : -im)};
+FM_INLINE complex_factor factor_of(number factor, bool conjugates) {
+    return (complex_factor){vec_splat(factor.re) * conjugating_signs(conjugates),
+                            vec_splat(factor.im) * conjugating_signs(!conjugates)};
 }
 
 FM_INLINE vec complex_times(complex_factor factor, vec x) {
@@ -76,7 +81,7 @@ static void copy_complex(const fm_operand *given_to, const fm_operand *given_fro
     }
     for (int64_t i = 0; i < rows; i++)
         copy_dense_row(fm_element(&to, i, 0), fm_element(&from, i, 0), 2 * cols,
-                       splat_parts(1, sign));
+                       conjugating_signs(conjugates));
 }
 
 typedef struct expander {
@@ -110,9 +115,8 @@ FM_INLINE void expand_rows(const expander *e, char *to, fm_operand from, int64_t
 /* A real factor is not given the complex product, whose zeros would turn infinities into NaNs. */
 static void expand(const fm_operand *to, const fm_operand *from, int64_t rows, int64_t cols,
                    const fm_expansion *how) {
-    const elem turn = how->conjugates_a ? 1 : -1;
-    const expander e = {factor_of(how->factor, how->conjugates_b), splat_parts(turn, -turn),
-                        to->row};
+    const vec turn = splat_parts(1, -1) * vec_splat(how->conjugates_a ? 1 : -1);
+    const expander e = {factor_of(number_of(how->factor), how->conjugates_b), turn, to->row};
     if (how->factor.im == 0)
         expand_rows(&e, to->data, *from, rows, cols, true);
     else

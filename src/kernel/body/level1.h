@@ -7,6 +7,7 @@
 
 enum { CHAINS = 4 };
 
+/* Those up to ROTATE write x. */
 typedef enum vector_operation {
     SCALE,
     SCALE_BY_COMPLEX,
@@ -67,6 +68,8 @@ FM_INLINE void work_through(vector_work *w, vector_operation operation, int64_t 
         }
         return;
     }
+    if (operation <= ROTATE) i = elements_before_line(w->x.data, n, parts);
+    if (i) work_on(w, operation, 0, stretch_at(PARTIAL, 0, i, parts));
     FM_NO_UNROLL while (i <= n - (int64_t)chains * each) {
         FM_UNROLL for (int chain = 0; chain < chains; chain++, i += each) {
             work_on(w, operation, chain, whole_at(i, parts));
@@ -81,7 +84,7 @@ FM_INLINE void scale(fm_vector x, int64_t n, fm_scalar factor, int parts) {
         work_through(&(vector_work){x, .factors = {vec_splat((elem)factor.re)}}, SCALE, n, parts);
         return;
     }
-    const complex_factor f = factor_of(factor, false);
+    const complex_factor f = factor_of(number_of(factor), false);
     work_through(&(vector_work){x, .factors = {f.straight, f.crossed}}, SCALE_BY_COMPLEX, n, parts);
 }
 
@@ -94,7 +97,9 @@ FM_INLINE void rotate(fm_vector x, fm_vector y, int64_t n, const double *h, int 
 FM_INLINE double sum(vector_operation operation, fm_vector x, int64_t n, double factor, int parts) {
     vector_work w = {x, .factors = {vec_splat((elem)factor)}};
     work_through(&w, operation, n, parts);
-    return add_lanes((w.sums[0] + w.sums[1]) + (w.sums[2] + w.sums[3]), 1).re;
+    quad sums;
+    vec_sum_four(&sums, w.sums);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 FM_INLINE int64_t find_largest(fm_vector x, int64_t n, int parts) {
@@ -106,7 +111,7 @@ FM_INLINE int64_t find_largest(fm_vector x, int64_t n, int parts) {
     const vec_bits places = choose(takes_second, w.places[1], w.places[0]);
     elem_bits largest = 0;
     int64_t best = 0;
-    FM_UNROLL for (int lane = 0; lane < LANES; lane += parts) {
+    FM_NO_UNROLL for (int lane = 0; lane < LANES; lane += parts) {
         const int64_t place = places[lane] + lane / parts;
         const bool is_better =
             (sizes[lane] > largest) | ((sizes[lane] == largest) & (place < best));

@@ -61,14 +61,12 @@ FM_INLINE void deposit(fm_vector x, vec value, stretch s) {
     FM_NO_UNROLL for (int lane = 0; lane < s.lanes; lane++) * lane_of(x, s, lane) = lanes[lane];
 }
 
-/* Adds the lanes that hold the same part of an element. */
-FM_INLINE fm_scalar add_lanes(vec x, int parts) {
-    elem lanes[LANES];
-    vec_store((char *)lanes, x);
-    FM_UNROLL for (int half = LANES / 2; half >= parts; half /= 2) {
-        FM_UNROLL for (int lane = 0; lane < half; lane++) lanes[lane] += lanes[lane + half];
-    }
-    return (fm_scalar){lanes[0], parts == 2 ? lanes[1] : 0};
+/* A store that straddles two cache lines takes twice the time. This is how many of n dense elements
+ * to take apart, so that the rest is aligned; 0 if they are too few to repay it. */
+FM_INLINE int64_t elements_before_line(const char *first, int64_t n, int parts) {
+    enum { LEAST_BYTES = 16 * FM_CACHE_LINE };
+    const int size = parts * ELEM;
+    return n * size >= LEAST_BYTES ? (int64_t)(-(uintptr_t)first % VECTOR) / size : 0;
 }
 
 #endif

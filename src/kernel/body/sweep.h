@@ -1,122 +1,147 @@
-/* The sweep of kernel/loops.h. */
+/* One pass down a few columns, which is the inner loop of axpy, of dot and of all of level 2. It
+ * adds their weighted sum to y, or takes the dot product of each with x, or does both while it has
+ * them in registers. */
 #ifndef FM_KERNEL_BODY_SWEEP_H
 #define FM_KERNEL_BODY_SWEEP_H
 
+#include "kernel/body/number.h"
 #include "kernel/body/stretch.h"
 
-enum { MOST_CHAINS = 4 };
+enum { GROUP = FM_SWEPT_COLUMNS, VECTORS_PER_LINE = FM_CACHE_LINE / VECTOR };
 
 /* A sweep's compile-time arguments. */
 typedef struct sweep_shape {
     int parts, count;
-    bool adds, dots, is_strided;
+    bool adds, dots;
+    bool prefetches; /* the columns are too many and too short for the CPU to follow by itself */
 } sweep_shape;
 
-/* A complex dot product is made of two sums: lane by lane, and with the parts of x swapped. */
-typedef struct dot_sums {
-    vec straight[FM_SWEPT_COLUMNS], crossed[FM_SWEPT_COLUMNS];
-} dot_sums;
-
 typedef struct sweeper {
-    fm_vector columns[FM_SWEPT_COLUMNS], x, y;
-    complex_factor weights[FM_SWEPT_COLUMNS];
+    fm_vector columns[GROUP], x, y;
+    bool conjugates_y, conjugates_x; /* whether the columns are conjugated for y, and for x */
+    number weights[GROUP];
+    number dots[GROUP]; /* the result */
 } sweeper;
 
-FM_INLINE void sweep_stretch(const sweeper *w, dot_sums *sums, stretch at, sweep_shape s) {
-    const vec zero = vec_splat(0), x = s.dots ? fetch(w->x, at) : zero;
-    vec y = s.adds ? fetch(w->y, at) : zero, crossed = zero;
+/* A complex dot product is made of two sums: lane by lane, and with the parts of x swapped. Each
+ * column has its own, but a lone one takes turns with all, so that none waits for the last. */
+typedef struct sweep_registers {
+    complex_factor weights[GROUP];
+    vec straight[GROUP], crossed[GROUP];
+} sweep_registers;
+
+FM_INLINE void sweep_stretch(const sweeper *w, sweep_registers *r, int turn, stretch at,
+                             sweep_shape s) {
+    vec x = vec_splat(0), y = x, crossed = x;
+    if (s.dots) x = fetch(w->x, at);
+    if (s.adds) y = fetch(w->y, at);
     FM_UNROLL for (int c = 0; c < s.count; c++) {
+        const int sum = s.count == 1 ? turn : c;
         vec a = fetch(w->columns[c], at);
         if (s.parts == 2 || (s.adds && s.dots)) a = vec_in_register(a);
-        if (s.dots) sums->straight[c] = vec_fma(a, x, sums->straight[c]);
-        if (s.dots && s.parts == 2) sums->crossed[c] = vec_fma(a, swap_parts(x), sums->crossed[c]);
+        if (s.dots) r->straight[sum] = vec_fma(a, x, r->straight[sum]);
+        if (s.dots && s.parts == 2) r->crossed[sum] = vec_fma(a, swap_parts(x), r->crossed[sum]);
         if (!s.adds) continue;
         a = muted(a, at);
-        y = vec_fma(w->weights[c].straight, a, y);
-        if (s.parts == 2 && c == 0) crossed = w->weights[c].crossed * a;
-        if (s.parts == 2 && c > 0) crossed = vec_fma(w->weights[c].crossed, a, crossed);
+        y = vec_fma(r->weights[c].straight, a, y);
+        if (s.parts == 2 && c == 0) crossed = r->weights[c].crossed * a;
+        if (s.parts == 2 && c > 0) crossed = vec_fma(r->weights[c].crossed, a, crossed);
     }
     if (s.adds && s.parts == 2) y += swap_parts(crossed);
     if (s.adds) deposit(w->y, y, at);
 }
 
-FM_INLINE fm_scalar finish_dot(vec straight, vec crossed, int parts, bool conjugates) {
-    const fm_scalar same = add_lanes(straight, parts);
-    if (parts == 1) return same;
-    const fm_scalar mixed = add_lanes(crossed, parts);
-    return conjugates ? (fm_scalar){same.re + same.im, mixed.re - mixed.im}
-                      : (fm_scalar){same.re - same.im, mixed.re + mixed.im};
+FM_INLINE void start_sweep(const sweeper *w, sweep_registers *r, sweep_shape s) {
+    FM_UNROLL for (int c = 0; c < GROUP; c++) {
+        r->straight[c] = r->crossed[c] = vec_splat(0);
+        if (!s.adds || c >= s.count) continue;
+        if (s.parts == 2)
+            r->weights[c] = factor_of(w->weights[c], w->conjugates_y);
+        else
+            r->weights[c].straight = vec_splat(w->weights[c].re);
+    }
 }
 
-/* Takes s.count columns from `first` on. Dot products keep several chains of sums, so that a
- * multiply-add need not wait for the last. */
-FM_INLINE void sweep_columns(fm_sweep *job, int first, sweep_shape s) {
-    const int each = LANES / s.parts;
-    const int chains = s.is_strided ? 1 : (int)fm_min(8 / (s.count * s.parts), MOST_CHAINS);
-    sweeper w = {.x = job->x, .y = job->y};
-    dot_sums sums[MOST_CHAINS];
-    FM_UNROLL for (int c = 0; c < s.count; c++) {
-        w.columns[c] = job->columns[first + c];
-        if (s.adds && s.parts == 2)
-            w.weights[c] = factor_of(job->weights[first + c], job->conjugates_y);
-        else if (s.adds)
-            w.weights[c].straight = vec_splat((elem)job->weights[first + c].re);
-        FM_UNROLL for (int chain = 0; chain < chains; chain++) {
-            sums[chain].straight[c] = sums[chain].crossed[c] = vec_splat(0);
-        }
-    }
-    const int64_t rows = job->rows;
-    int64_t i = 0;
-    const int64_t dense_rows = s.is_strided ? 0 : rows;
-    FM_NO_UNROLL while (i <= dense_rows - (int64_t)chains * each) {
-        FM_UNROLL for (int chain = 0; chain < chains; chain++, i += each) {
-            sweep_stretch(&w, &sums[chain], whole_at(i, s.parts), s);
-        }
-    }
-    const int64_t last_whole = chains > 1 ? dense_rows - each : -1;
-    FM_NO_UNROLL for (; i <= last_whole; i += each) {
-        sweep_stretch(&w, sums, whole_at(i, s.parts), s);
-    }
-    FM_NO_UNROLL for (; i < rows; i += each) {
-        sweep_stretch(&w, sums, stretch_at(s.is_strided ? STRIDED : PARTIAL, i, rows, s.parts), s);
-    }
+FM_INLINE void finish_sweep(sweeper *w, sweep_registers *r, sweep_shape s) {
     if (!s.dots) return;
-    FM_UNROLL for (int c = 0; c < s.count; c++) {
-        FM_UNROLL for (int chain = 1; chain < chains; chain++) {
-            sums->straight[c] += sums[chain].straight[c],
-                sums->crossed[c] += sums[chain].crossed[c];
+    quad re, im = {0};
+    if (s.parts == 2) {
+        const vec flips = splat_parts(1, -1), signs = conjugating_signs(!w->conjugates_x);
+        FM_UNROLL for (int c = 0; c < GROUP; c++) {
+            r->straight[c] *= signs, r->crossed[c] *= signs * flips;
         }
-        job->dots[first + c] =
-            finish_dot(sums->straight[c], sums->crossed[c], s.parts, job->conjugates_x);
+        vec_sum_four(&im, r->crossed);
     }
+    vec_sum_four(&re, r->straight);
+    FM_UNROLL for (int c = 0; c < s.count; c++) w->dots[c] = (number){re[c], im[c]};
+    if (s.count == 1)
+        w->dots[0] = (number){(re[0] + re[1]) + (re[2] + re[3]), (im[0] + im[1]) + (im[2] + im[3])};
 }
 
-FM_INLINE void sweep_dense(fm_sweep *job, int parts, bool adds, bool dots) {
-    if (job->count == 4)
-        sweep_columns(job, 0, (sweep_shape){parts, 4, adds, dots, false});
-    else if (job->count == 2)
-        sweep_columns(job, 0, (sweep_shape){parts, 2, adds, dots, false});
+/* Takes the rows [top, bottom) of dense vectors. */
+FM_INLINE void sweep_dense(sweeper *w, int64_t top, int64_t bottom, sweep_shape s) {
+    enum { AHEAD = 8 * FM_CACHE_LINE };
+    const int each = LANES / s.parts, turns = s.count == 1 ? GROUP : VECTORS_PER_LINE;
+    sweep_registers r;
+    start_sweep(w, &r, s);
+    int64_t i = top;
+    const int64_t last_of_turns = bottom - (int64_t)turns * each;
+    FM_NO_UNROLL while (i <= last_of_turns) {
+        FM_UNROLL for (int c = 0; c < s.count * s.prefetches; c++) {
+            fm_prefetch_near(w->columns[c].data + i * s.parts * ELEM, AHEAD);
+        }
+        /* If this were a loop of one turn, gcc would unroll the outer loop in its place. */
+        sweep_stretch(w, &r, 0, whole_at(i, s.parts), s), i += each;
+        if (turns > 1) sweep_stretch(w, &r, 1, whole_at(i, s.parts), s), i += each;
+        if (turns > 2) sweep_stretch(w, &r, 2, whole_at(i, s.parts), s), i += each;
+        if (turns > 3) sweep_stretch(w, &r, 3, whole_at(i, s.parts), s), i += each;
+    }
+    const int64_t last_whole = turns > 1 ? bottom - each : -1;
+    FM_NO_UNROLL for (; i <= last_whole; i += each)
+        sweep_stretch(w, &r, 0, whole_at(i, s.parts), s);
+    if (i < bottom) sweep_stretch(w, &r, 0, stretch_at(PARTIAL, i, bottom, s.parts), s);
+    finish_sweep(w, &r, s);
+}
+
+FM_INLINE void sweep_strided(sweeper *w, int64_t rows, sweep_shape s) {
+    sweep_registers r;
+    start_sweep(w, &r, s);
+    FM_NO_UNROLL for (int64_t i = 0; i < rows; i += LANES / s.parts) {
+        sweep_stretch(w, &r, 0, stretch_at(STRIDED, i, rows, s.parts), s);
+    }
+    finish_sweep(w, &r, s);
+}
+
+/* For a sweep that only adds, and whose y streams through the cache. */
+FM_INLINE void sweep_in_whole_lines(sweeper *w, int64_t top, int64_t bottom, sweep_shape s) {
+    const int64_t head =
+        elements_before_line(w->y.data + top * s.parts * ELEM, bottom - top, s.parts);
+    if (head) {
+        sweep_registers r;
+        start_sweep(w, &r, s);
+        sweep_stretch(w, &r, 0, stretch_at(PARTIAL, top, top + head, s.parts), s);
+    }
+    sweep_dense(w, top + head, bottom, s);
+}
+
+FM_INLINE void add_multiple(fm_vector y, fm_vector x, int64_t n, fm_scalar weight, bool conjugates,
+                            int parts) {
+    const sweep_shape s = {parts, 1, .adds = true};
+    sweeper w = {{x}, .y = y, .conjugates_y = conjugates, .weights = {number_of(weight)}};
+    if (is_dense(x, parts) && is_dense(y, parts))
+        sweep_in_whole_lines(&w, 0, n, s);
     else
-        sweep_columns(job, 0, (sweep_shape){parts, 1, adds, dots, false});
+        sweep_strided(&w, n, s);
 }
 
-FM_INLINE void sweep(fm_sweep *job, int parts) {
-    const bool adds = job->y.data, dots = job->x.data;
-    bool is_all_dense = (!adds || is_dense(job->y, parts)) && (!dots || is_dense(job->x, parts));
-    for (int c = 0; c < job->count; c++)
-        is_all_dense &= is_dense(job->columns[c], parts);
-    if (!is_all_dense) {
-        for (int c = 0; c < job->count; c++) {
-            if (dots) sweep_columns(job, c, (sweep_shape){parts, 1, false, true, true});
-            if (adds) sweep_columns(job, c, (sweep_shape){parts, 1, true, false, true});
-        }
-    } else if (adds && dots) {
-        sweep_dense(job, parts, true, true);
-    } else if (adds) {
-        sweep_dense(job, parts, true, false);
-    } else {
-        sweep_dense(job, parts, false, true);
-    }
+FM_INLINE fm_scalar dot(fm_vector x, fm_vector y, int64_t n, bool conjugates, int parts) {
+    const sweep_shape s = {parts, 1, .dots = true};
+    sweeper w = {{x}, .x = y, .conjugates_x = conjugates};
+    if (is_dense(x, parts) && is_dense(y, parts))
+        sweep_dense(&w, 0, n, s);
+    else
+        sweep_strided(&w, n, s);
+    return (fm_scalar){w.dots[0].re, w.dots[0].im};
 }
 
 #endif

@@ -1,19 +1,4 @@
-#include "blas/columns.h"
-
-void fm_add_columns(const fm_column_sum *sum, int64_t first, int64_t end) {
-    const fm_engine *e = sum->engine;
-    const fm_columns *a = &sum->a;
-    fm_sweep s;
-    for (int64_t j = 0; j < a->cols; j += s.count) {
-        start_sweep(&s, columns_to_sweep(a, a->cols - j), sum->conjugates_a, false);
-        for (int c = 0; c < s.count; c++) {
-            const fm_scalar x = get(e->type, element_of(sum->x, j + c));
-            s.weights[c] = times(e->type, sum->alpha, conjugate_if(sum->conjugates_x, x));
-        }
-        sweep_rows(e, &s, a, fm_max(top_of(a, j), first), fm_min(bottom_of(a, j), end), j, &sum->y,
-                   NULL);
-    }
-}
+#include "blas/vectors.h"
 
 enum { LONGEST_MOVE = 32 };
 
