@@ -145,6 +145,9 @@ static bool multiply(const fm_call *given) {
     call.epilogue = (fm_epilogue){0};
     const fm_product *p = &call.product;
     const way chosen = choose_way(&call);
+    /* A restated operand is in this core's cache, and another would take longer to fetch it. */
+    if (chosen != BY_PACKERS && fm_max(fm_max(p->m, p->n), p->k) <= FEW_LINES)
+        call.team.threads = 1;
     if (chosen == BY_PACKERS && fm_has_dense_rows(&p->c, p->n)) {
         run_by_packers(&call);
         return true;

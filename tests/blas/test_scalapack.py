@@ -4,16 +4,8 @@ import os
 import re
 
 import pytest
-from commands import BUILD, ROOT, need, run
-
-# Messages go through shared memory, and the launcher's own through loopback.
-LOCAL = {
-    "plm": "isolated",
-    "pml": "ob1",
-    "btl": "self,vader",
-    "osc": "sm",
-    "oob_tcp_if_include": "lo",
-}
+from commands import BUILD, ROOT, run
+from mpi import mpirun
 
 
 @pytest.fixture(autouse=True)
@@ -28,13 +20,6 @@ def pdgemm(fulmen_blas, system_file, tmp_path_factory):
     flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-Wl,--no-as-needed"]
     run("cc", ROOT / "examples/pdgemm.c", "-o", program, *flags, *libraries)
     return program
-
-
-def mpirun(ranks, *words, **variables):
-    need("mpirun.openmpi")
-    flags = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--timeout", 300]
-    env = {f"OMPI_MCA_{name}": value for name, value in LOCAL.items()} | variables
-    return run("mpirun.openmpi", *flags, "-n", ranks, *words, env=env)
 
 
 def test_two_ranks_multiply_with_fulmen(pdgemm):

@@ -121,6 +121,30 @@ def test_the_deb_declares_what_it_needs(deb, packages):
         assert re.match(r"(lrwxrwxrwx|.rw.r-.r-.) root/root .* \./usr/", line), line
 
 
+def test_the_deb_offers_an_alternative_blas(deb, tmp_path):
+    """Its scripts run on a private root, in which Netlib's priority of 10 is already on offer."""
+    root = tmp_path / "root"
+    run("dpkg-deb", "--raw-extract", deb, root)
+    triplet = run("cc", "-print-multiarch").strip()
+    link, name = f"/usr/lib/{triplet}/libblas.so.3", f"libblas.so.3-{triplet}"
+    for folder in (f"usr/lib/{triplet}", "etc/alternatives", "var/lib/dpkg", "var/log"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    (root / "netlib").touch()
+    private = {"DPKG_ROOT": root}
+
+    def alternatives(*words):
+        return run("update-alternatives", *words, env=private)
+
+    alternatives("--install", link, name, "/netlib", 10)
+    run(root / "DEBIAN/postinst", "configure", env=private)
+    assert "Value: /netlib" in alternatives("--query", name)
+    (ours,) = set(alternatives("--list", name).split()) - {"/netlib"}
+    assert dynamic_entries(root / ours[1:], "SONAME") == ["libblas.so.3"]
+    assert "not found" not in run("ldd", root / ours[1:])
+    run(root / "DEBIAN/prerm", "remove", env=private)
+    assert alternatives("--list", name) == "/netlib\n"
+
+
 def test_the_core_is_small_and_needs_only_libc_and_libm(installed, tmp_path):
     stripped = tmp_path / "libfulmen.so"
     run("strip", "-o", stripped, libraries_in(installed) / "libfulmen.so")

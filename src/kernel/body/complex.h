@@ -45,26 +45,34 @@ FM_INLINE void copy_dense_row(char *to, const char *from, int64_t reals, vec sig
     if (reals) vec_store_part(to, vec_load_part(from, rest) * signs, rest);
 }
 
+typedef elem pair __attribute__((vector_size(COMPLEX)));
+enum { BAND = FM_CACHE_LINE / COMPLEX };
+
+FM_INLINE void copy_band(fm_operand to, fm_operand from, int64_t rows, int64_t width, pair signs) {
+    for (int64_t i = 0; i < rows; i++, from.data += from.row, to.data += to.row) {
+        /* Where the columns are dense, this asks for each line of a later band once. */
+        fm_prefetch_far(from.data, (2 * (ptrdiff_t)BAND + (i & (BAND - 1))) * from.col);
+        FM_UNROLL for (int j = 0; j < BAND; j++) {
+            if (j >= width) break;
+            pair x;
+            memcpy(&x, from.data + j * from.col, sizeof x);
+            x *= signs;
+            memcpy(to.data + j * to.col, &x, sizeof x);
+        }
+    }
+}
+
 /* It takes a few columns at a time, so that a transposing copy uses whole lines on both sides. */
 FM_INLINE void copy_elements(fm_operand to, fm_operand from, int64_t rows, int64_t cols,
                              elem sign) {
-    typedef elem pair __attribute__((vector_size(COMPLEX)));
-    enum { BAND = FM_CACHE_LINE / COMPLEX };
     const pair signs = {1, sign};
-    for (int64_t first = 0; first < cols; first += BAND) {
-        const int64_t width = fm_min(BAND, cols - first);
-        for (int64_t i = 0; i < rows; i++) {
-            const char *source = fm_element(&from, i, first);
-            char *target = fm_element(&to, i, first);
-            FM_UNROLL for (int j = 0; j < BAND; j++) {
-                if (j >= width) break;
-                pair x;
-                memcpy(&x, source + j * from.col, sizeof x);
-                x *= signs;
-                memcpy(target + j * to.col, &x, sizeof x);
-            }
-        }
-    }
+    int64_t j = 0;
+    for (; to.col == COMPLEX && j + BAND <= cols; j += BAND)
+        copy_band((fm_operand){.data = fm_element(&to, 0, j), to.row, COMPLEX},
+                  fm_placed(from, fm_element(&from, 0, j)), rows, BAND, signs);
+    for (; j < cols; j += BAND)
+        copy_band(fm_placed(to, fm_element(&to, 0, j)), fm_placed(from, fm_element(&from, 0, j)),
+                  rows, cols - j, signs);
 }
 
 static void copy_complex(const fm_operand *given_to, const fm_operand *given_from, int64_t rows,
@@ -103,11 +111,14 @@ FM_INLINE void expand_vector(const expander *e, char *to, const char *from, bool
 
 FM_INLINE void expand_rows(const expander *e, char *to, fm_operand from, int64_t rows, int64_t cols,
                            bool is_real_factor) {
+    enum { ROWS_AHEAD = 16 };
     const int64_t whole = (2 * cols & -LANES) * ELEM, rest = 2 * cols % LANES;
     const part lanes = part_of((int)rest);
     for (; rows > 0; rows--, to += 2 * e->row, from.data += from.row) {
-        FM_NO_UNROLL for (int64_t at = 0; at < whole; at += VECTOR)
+        FM_NO_UNROLL for (int64_t at = 0; at < whole; at += VECTOR) {
+            fm_prefetch_far(from.data + at, ROWS_AHEAD * from.row);
             expand_vector(e, to + at, from.data + at, is_real_factor, false, lanes);
+        }
         if (rest) expand_vector(e, to + whole, from.data + whole, is_real_factor, true, lanes);
     }
 }
