@@ -133,11 +133,13 @@ FM_INLINE fm_operand operand(fm_given_matrix x, fulmen_type type, int layout, in
                                          : (fm_operand){(char *)x.data, size, line, type, 0};
 }
 
-/* For a positive length. */
+/* For a positive length. For a negative stride, NumPy passes a 64-bit increment that is huge and
+ * positive, and counts on its product with the element's size to wrap around. */
 FM_INLINE fm_vector vector(fm_given_vector x, fulmen_type type, int64_t length) {
-    const ptrdiff_t step = x.increment * fm_size_of(type);
+    const ptrdiff_t step = (ptrdiff_t)((uint64_t)x.increment * (uint64_t)fm_size_of(type));
     char *data = (char *)x.data;
-    return (fm_vector){FM_UNLIKELY(step < 0) && data ? data - (length - 1) * step : data, step};
+    if (FM_UNLIKELY(x.increment < 0) && data) data -= (length - 1) * step;
+    return (fm_vector){data, step};
 }
 
 #endif

@@ -5,7 +5,8 @@
 
 enum { LEAF_SIDE = 16 };
 
-/* These three return the order of the first leading minor that is not positive, or else 0. */
+/* The functions that factor return the order of the first leading minor that is not positive, or
+ * else 0. */
 FM_INLINE int64_t factor_by_scalars(fulmen_type type, fm_operand a, int64_t n) {
     for (int64_t j = 0; j < n; j++) {
         double reciprocal = 0;
@@ -36,22 +37,30 @@ static int64_t factor_leaf(const fm_operand *a, int64_t n) {
     }
 }
 
-static int64_t factor(const fm_engine *e, const fm_operand *a, int64_t n) {
-    if (n <= LEAF_SIDE) return factor_leaf(a, n);
-    const int64_t top = fm_align(n / 2, LEAF_SIDE), rest = n - top;
-    int64_t info = factor(e, a, top);
-    if (info) return info;
+/* Solves for the rows below a factored corner of side `top`, and updates the rest with them. */
+FM_NOINLINE static void eliminate(const fm_engine *e, const fm_operand *a, int64_t top,
+                                  int64_t rest) {
     const bool is_complex = fm_is_complex(e->type);
-    const fm_operand below = fm_from(a, top, 0), corner = fm_from(a, top, top);
+    const fm_operand below = fm_from(a, top, 0);
     fm_run_triangular(e,
                       &(fm_triangular){top, rest, *a, fm_transposed(&below), .solves = true,
                                        .is_lower = true, .conjugates = is_complex},
                       1);
-    fm_blas_call call = {.product = {rest, rest, top, below, fm_transposed(&below), corner},
-                         .structure.b.conjugates = is_complex,
-                         .half = FM_LOWER};
+    fm_blas_call call = {
+        .product = {rest, rest, top, below, fm_transposed(&below), fm_from(a, top, top)},
+        .structure.b.conjugates = is_complex,
+        .half = FM_LOWER};
     fm_multiply(e, &call, real(-1), real(1));
-    info = factor(e, &corner, rest);
+}
+
+static int64_t factor(const fm_engine *e, const fm_operand *a, int64_t n) {
+    if (n <= LEAF_SIDE) return factor_leaf(a, n);
+    const int64_t top = fm_align(n / 2, LEAF_SIDE);
+    int64_t info = factor(e, a, top);
+    if (info) return info;
+    eliminate(e, a, top, n - top);
+    const fm_operand corner = fm_from(a, top, top);
+    info = factor(e, &corner, n - top);
     return info ? top + info : 0;
 }
 

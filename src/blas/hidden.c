@@ -58,3 +58,34 @@ fm_any_function *fm_hidden_handler(const char *name) {
     }
     return handler;
 }
+
+static void *find_in_mkl(const void *caller, const char *name) {
+    Dl_info home;
+    void *library = dladdr(caller, &home) ? dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *scope = library, *symbol = library ? dlsym(library, name) : NULL;
+    if (!symbol || is_in_this_library(symbol)) scope = RTLD_NEXT, symbol = dlsym(scope, name);
+    const bool is_mkl = symbol && dlsym(scope, "MKL_Get_Version_String");
+    if (library) (void)dlclose(library);
+    return is_mkl ? symbol : NULL;
+}
+
+fm_any_function *fm_hidden_mkl_routine(const void *caller, const char *name) {
+    enum { REMEMBERED = 16 }; /* asking the loader takes microseconds */
+    static _Thread_local struct answer {
+        const void *caller;
+        const char *name;
+        void *symbol;
+    } answers[REMEMBERED];
+    static _Thread_local int oldest;
+    const struct answer *found = answers;
+    while (found < answers + REMEMBERED && (found->caller != caller || found->name != name))
+        found++;
+    if (found == answers + REMEMBERED) {
+        found = &answers[oldest];
+        answers[oldest] = (struct answer){caller, name, find_in_mkl(caller, name)};
+        oldest = (oldest + 1) % REMEMBERED;
+    }
+    fm_any_function *routine = NULL;
+    memcpy((void *)&routine, (const void *)&found->symbol, sizeof routine);
+    return routine;
+}

@@ -73,7 +73,8 @@ static void exchange_rows(const fm_engine *e, const exchanges *x, int64_t cols) 
 }
 
 /* Makes the exchanges of the rows [first, end) in so many columns of A from j on. */
-static void apply_pivots(const factoring *f, int64_t first, int64_t end, int64_t j, int64_t cols) {
+FM_NOINLINE static void apply_pivots(const factoring *f, int64_t first, int64_t end, int64_t j,
+                                     int64_t cols) {
     exchange_rows(&f->engine, &(exchanges){fm_from(&f->a, 0, j), f->pivots, first, end - first, 1},
                   cols);
 }
@@ -157,8 +158,8 @@ FM_NOINLINE static void factor_leaf(const factoring *f, int64_t first, int64_t e
 }
 
 /* Brings so many columns from j on up to date with the factored columns [first, end). */
-static void update_columns(const factoring *f, int64_t first, int64_t end, int64_t j,
-                           int64_t cols) {
+FM_NOINLINE static void update_columns(const factoring *f, int64_t first, int64_t end, int64_t j,
+                                       int64_t cols) {
     const fm_operand u = fm_from(&f->a, first, j);
     apply_pivots(f, first, end, j, cols);
     fm_run_triangular(&f->engine,

@@ -1,6 +1,7 @@
 /* X = alpha·T⁻¹·X and X = alpha·T·X. T is halved until it is small, which leaves most of the work
  * to gemm. A small T is copied in the one form that the tiles of kernel/body/triangular.h take, and
- * threads share the panels of X. */
+ * threads share the panels of X. The steps are not inlined, which keeps the recursion's frames
+ * small. */
 #include "blas/level2.h"
 #include "blas/level3.h"
 
@@ -13,7 +14,7 @@ enum {
     SPLIT_GRANULE = 16
 };
 
-static void run_by_vectors(const fm_engine *e, const fm_triangular *job, double alpha) {
+FM_NOINLINE static void run_by_vectors(const fm_engine *e, const fm_triangular *job, double alpha) {
     const bool turns = job->t.row != fm_size_of(e->type);
     const fm_operand t = turns ? fm_transposed(&job->t) : job->t;
     const bool is_lower = job->is_lower != turns;
@@ -77,7 +78,7 @@ static bool copy_lower_triangle(const fm_engine *e, const fm_triangular *job, co
 }
 
 /* Returns false, with X untouched, if the tiles cannot do it. */
-static bool try_tiles(const fm_engine *e, const fm_triangular *job, double alpha) {
+FM_NOINLINE static bool try_tiles(const fm_engine *e, const fm_triangular *job, double alpha) {
     const int64_t n = job->n, panel_bytes = n * e->loops->panel_bytes;
     const double elements = (double)n * (double)job->cols;
     const fm_team team =
@@ -113,8 +114,8 @@ static fm_triangular part_of(const fm_triangular *job, int64_t first, int64_t n)
 }
 
 /* The rows of the dependent half take a share from those of the independent one. */
-static void add_share(const fm_engine *e, const fm_triangular *job, int64_t cut, double alpha,
-                      double beta) {
+FM_NOINLINE static void add_share(const fm_engine *e, const fm_triangular *job, int64_t cut,
+                                  double alpha, double beta) {
     const int64_t to = job->is_lower ? cut : 0, from = job->is_lower ? 0 : cut;
     const int64_t rows = job->is_lower ? job->n - cut : cut;
     fm_blas_call call = {.product = {rows, job->cols, job->n - rows, fm_from(&job->t, to, from),

@@ -78,6 +78,8 @@ def test_hpl_passes_its_residual_checks(tmp_path):
 @pytest.mark.parametrize("letter", "sdcz")
 @pytest.mark.parametrize("name", ["lu", "llt", "qr"])
 def test_scalapack_passes_its_residual_checks(system_file, tmp_path, letter, name):
+    if (letter, name) == ("s", "llt"):
+        pytest.skip("Debian's xsllt hangs on two ranks, with Netlib's BLAS too")
     program = system_file(f"scalapack/openmpi-tests/x{letter}{name}")
     script = Path(shutil.copy(program.with_name(f"{name.upper()}.dat"), tmp_path))
     grids = r"(?im)^\d+\s+number of process grids.*\n.*\n.*\n"

@@ -59,6 +59,26 @@ def test_the_handler_of_a_module_wins(fulmen_blas, handlers):
     assert printed == "own [cblas_ssyrk] 2\n"
 
 
+@pytest.mark.parametrize("route", ["program", "module"])
+def test_a_caller_of_mkl_keeps_its_complex_dots(fulmen_blas, tmp_path, route):
+    (tmp_path / "mkl.c").write_text(
+        "void MKL_Get_Version_String(void) {}"
+        "void zdotc_(double *dot, int *n, void *x, int *incx, void *y, int *incy) {"
+        "    dot[0] = *n + *incy; }"
+    )
+    (tmp_path / "caller.c").write_text(
+        "void zdotc_(double *, int *, void *, int *, void *, int *);"
+        "int main(void) { double z[2] = {0}; int one = 1, six = 6;"
+        "    zdotc_(z, &one, z, &one, z, &six); return z[0]; }"
+    )
+    run("cc", "-shared", "-fPIC", "mkl.c", "-o", "libmkl.so", cwd=tmp_path)
+    kind = ["-shared", "-fPIC"] if route == "module" else []
+    run("cc", *kind, "caller.c", tmp_path / "libmkl.so", "-o", "caller", cwd=tmp_path)
+    load = "import ctypes, sys; sys.exit(ctypes.CDLL('./caller').main())"
+    words = [sys.executable, "-c", load] if kind else ["./caller"]
+    run(*words, status=7, env={"LD_PRELOAD": fulmen_blas}, cwd=tmp_path)
+
+
 def test_the_summary_tells_whether_we_were_called(client):
     program = client()
     assert re.search(

@@ -24,11 +24,12 @@ SETUP = "import numpy as np; a = np.random.default_rng(0).normal(size=(300, 300)
         "assert np.allclose(a @ s, np.einsum('ik,kj', a, s))",
         "z = a + 1j * s; assert np.allclose(z @ a.astype('D'), np.einsum('ik,kj', z, a))",
         "assert np.allclose(np.einsum('ik,kj', a, np.linalg.solve(a, s)), s)",
+        "assert np.array_equal(np.linalg.inv(a[::-1, ::-1]), np.linalg.inv(np.flip(a).copy()))",
         "l = np.linalg.cholesky(s); assert np.allclose(np.einsum('ik,jk', l, l), s)",
         "from scipy.linalg import lu; assert np.allclose(np.einsum('ik,kj', *lu(a, True)), a)",
         "from sklearn.cluster import KMeans; assert len(set(KMeans(5).fit_predict(a))) == 5",
     ],
-    ids=["matmul", "complex", "solve", "cholesky", "scipy", "scikit-learn"],
+    ids=["matmul", "complex", "solve", "reversed", "cholesky", "scipy", "scikit-learn"],
 )
 def test_the_wheels_reach_fulmen(python, code):
     def calls(program):

@@ -1,4 +1,5 @@
 /* The symbols of level 1 for one type; see naming.h. */
+#include "blas/hidden.h"
 #include "blas/level1.h"
 #include "blas/symbols/naming.h"
 
@@ -119,17 +120,28 @@ FULMEN_API void CBLAS(dotc_sub)(INT n, const void *x, INT incx, const void *y, I
     put(TYPE, dot, fm_blas_dot(TYPE, true, n, VECTOR(x, incx), VECTOR(y, incy)));
 }
 
-/* These two return their result as gfortran does, and not through a hidden first argument. */
-FULMEN_API REAL _Complex FORTRAN(dotu)(const INT *n, const void *x, const INT *incx, const void *y,
-                                       const INT *incy) {
-    const fm_scalar dot = fm_blas_dot(TYPE, false, *n, VECTOR(x, *incx), VECTOR(y, *incy));
+/* It returns its result as gfortran does. A caller that was linked to MKL passes one argument more,
+ * and is sent on there. */
+typedef REAL _Complex complex_dot(const INT *n, const void *x, const INT *incx, const void *y,
+                                  const INT *incy, const void *more);
+
+FM_INLINE REAL _Complex fortran_dot(const char *name, const void *caller, bool conjugates_x,
+                                    const INT *n, const void *x, const INT *incx, const void *y,
+                                    const INT *incy, const void *more) {
+    complex_dot *theirs = (complex_dot *)fm_hidden_mkl_routine(caller, name);
+    if (theirs) return theirs(n, x, incx, y, incy, more);
+    const fm_scalar dot = fm_blas_dot(TYPE, conjugates_x, *n, VECTOR(x, *incx), VECTOR(y, *incy));
     return __builtin_complex((REAL)dot.re, (REAL)dot.im);
 }
 
+FULMEN_API REAL _Complex FORTRAN(dotu)(const INT *n, const void *x, const INT *incx, const void *y,
+                                       const INT *incy, const void *more) {
+    return fortran_dot(__func__, __builtin_return_address(0), false, n, x, incx, y, incy, more);
+}
+
 FULMEN_API REAL _Complex FORTRAN(dotc)(const INT *n, const void *x, const INT *incx, const void *y,
-                                       const INT *incy) {
-    const fm_scalar dot = fm_blas_dot(TYPE, true, *n, VECTOR(x, *incx), VECTOR(y, *incy));
-    return __builtin_complex((REAL)dot.re, (REAL)dot.im);
+                                       const INT *incy, const void *more) {
+    return fortran_dot(__func__, __builtin_return_address(0), true, n, x, incx, y, incy, more);
 }
 
 #else
