@@ -45,7 +45,7 @@ def errors(fulmen: Library, side: int, type_name: str, spread: int) -> list[floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sides", nargs="+", type=int, default=[1200, 2048, 4096])
+    parser.add_argument("--sides", nargs="+", type=int, default=[2400, 4096])
     sides = parser.parse_args().sides
     if not all(SAMPLED_ROWS <= side <= 16384 for side in sides):
         parser.error(f"--sides takes numbers from {SAMPLED_ROWS} to 16384")

@@ -15,7 +15,8 @@
 #include <stdio.h>
 
 /* A level pays where the sides are at least so long. The first must also repay the search for large
- * values. Measured on Zen 3. */
+ * values. Measured on Zen 3. Vectors of 512 bits halve the time of the products, but not that of
+ * the sums, which wait for memory; so they need twice the sides, as measured on Zen 5. */
 enum { LEAST_SIDE = 1000, LEAST_FIRST_SIDE = 1200 };
 
 /* Temporaries up to this size are kept for the next call, since fresh pages are slow to get. */
@@ -281,6 +282,7 @@ int fm_strassen_levels(const fm_call *call) {
     const int64_t most = 1 << 20, m = fm_min(p->m, most), n = fm_min(p->n, most);
     const int64_t k = fm_min(p->k, 2 * m * n / (m + n));
     int64_t side = 3 * m * n * k / (m * k + k * n + m * n);
+    if (call->kernel->unit->lanes * fm_size_of(type) == 64) side /= 2;
     if (side < LEAST_FIRST_SIDE) return 0;
     int levels = 0;
     for (; side >= LEAST_SIDE && levels < FM_MOST_STRASSEN_LEVELS; side /= 2)

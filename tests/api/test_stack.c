@@ -220,7 +220,7 @@ static bool multiply_specially(const void *argument) {
 static void special_products(void **state) {
     (void)state;
     need_plain_frames();
-    const int64_t side = test_quick() ? 201 : 1601;
+    const int64_t side = test_quick() ? 201 : 2401;
     const size_t bytes = (size_t)(side * side) * sizeof(float);
     void *a = memset(must_allocate(bytes), 0, bytes), *b = memset(must_allocate(bytes), 0, bytes);
     void *c = must_allocate(bytes);

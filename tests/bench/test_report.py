@@ -58,13 +58,13 @@ def test_bad_marks_are_refused_before_any_command(report, page):
 
 def test_the_error_of_strassen_grows_with_the_spread_of_scales():
     lines = run(
-        sys.executable, ROOT / "bench/strassen_error.py", "--sides", 1200, env=ON_BUILD
+        sys.executable, ROOT / "bench/strassen_error.py", "--sides", 2400, env=ON_BUILD
     ).splitlines()
     assert len(lines) == 4
     for line in lines[2:]:
         errors = [float(cell.replace(",", "")) for cell in line.split("|")[2:-1]]
         assert errors == sorted(errors)
-        assert errors[1] < 20
+        assert errors[1] < 30
         assert errors[-1] > 10000
 
 

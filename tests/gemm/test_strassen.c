@@ -155,14 +155,19 @@ static int levels_for(int64_t m, int64_t n, int64_t k, int threads) {
         .team.threads = threads});
 }
 
+/* AVX-512 splits only products with twice the sides. */
+static int64_t scaled(int64_t side) {
+    return fm_get_settings()->kernels[FULMEN_F32]->unit->lanes == 16 ? 2 * side : side;
+}
+
 static void the_depth_follows_from_the_shape(void **state) {
     (void)state;
     for (int threads = 1; threads <= 64; threads *= 8) {
-        assert_int_equal(levels_for(500, 500, 500, threads), 0);
+        assert_int_equal(levels_for(scaled(1100), scaled(1100), scaled(1100), threads), 0);
         assert_int_equal(levels_for(100, 9000, 9000, threads), 0);
         assert_int_equal(levels_for(9000, 9000, 100, threads), 0);
-        assert_int_equal(levels_for(1211, 1209, 1213, threads), 1);
-        assert_int_equal(levels_for(2048, 2048, 2048, threads), 2);
+        assert_int_equal(levels_for(scaled(1211), scaled(1209), scaled(1213), threads), 1);
+        assert_int_equal(levels_for(scaled(2048), scaled(2048), scaled(2048), threads), 2);
         assert_int_equal(levels_for(INT32_MAX, INT32_MAX, INT32_MAX, threads),
                          FM_MOST_STRASSEN_LEVELS);
     }
@@ -172,7 +177,7 @@ static void the_depth_follows_from_the_shape(void **state) {
 static product large_product(double beta, operand *usual) {
     if (test_quick()) skip();
     const fulmen_kernel_info kernel = default_kernel(FULMEN_F32);
-    recipe r = plain_recipe(&kernel, 1211, 1209, 1213);
+    recipe r = plain_recipe(&kernel, scaled(1211), scaled(1209), scaled(1213));
     r.beta = beta, r.options.threads = 2, r.options.algorithm = FULMEN_ALGORITHM_CLASSICAL;
     product p = product_create(r);
     assert_true(product_run(&p));
