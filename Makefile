@@ -101,9 +101,11 @@ performance: all python-package
 	FULMEN_TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/test/python \
 		$(VENV)/python bench/report.py
 
-model:
-	@tools/setup.sh converter
-	@tools/convert_model.sh '$(MODEL)' q8_0
+# The link is where earlier releases put the file.
+model: all
+	@mkdir -p .tools/models
+	@link=.tools/models/$$(basename '$(MODEL)' | tr '[:upper:]' '[:lower:]')-q8_0.gguf; \
+	[ -e "$$link" ] || { file=$$($(BUILD)/fulmen pull '$(MODEL):q8_0') && ln -sf "$$file" "$$link"; } && echo "$$link"
 
 test-models: all
 	@tools/setup.sh python llama smollm2

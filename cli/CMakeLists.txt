@@ -23,8 +23,8 @@ target_compile_definitions(fulmen_cli PRIVATE _GNU_SOURCE
 target_include_directories(fulmen_cli BEFORE PRIVATE .)
 target_link_libraries(fulmen_cli PRIVATE fulmen PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 if(FULMEN_BUILD_LLM)
-  pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
-  target_link_libraries(fulmen_cli PRIVATE fulmen_llm PkgConfig::EDIT)
+  pkg_check_modules(FOR_MODELS REQUIRED IMPORTED_TARGET libedit libutf8proc libcurl nettle)
+  target_link_libraries(fulmen_cli PRIVATE fulmen_llm PkgConfig::FOR_MODELS)
 endif()
 
 # The man page is made from the command's own help, so the command has to run here.

@@ -19,6 +19,9 @@ int ptx_main(int argc, char **argv);
 
 /* Only in a build with libfulmen_llm. */
 int chat_main(int argc, char **argv);
+int convert_main(int argc, char **argv);
+int embed_main(int argc, char **argv);
+int pull_main(int argc, char **argv);
 int perplexity_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int tokenize_main(int argc, char **argv);

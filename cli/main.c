@@ -24,6 +24,9 @@ static const struct command {
     {"run", run_main, "Continue a text with a language model"},
     {"chat", chat_main, "Talk with a language model"},
     {"perplexity", perplexity_main, "Measure how well a language model predicts a text"},
+    {"embed", embed_main, "Turn texts into vectors"},
+    {"pull", pull_main, "Fetch a model from Hugging Face, as a GGUF file"},
+    {"convert", convert_main, "Convert a folder of safetensors to a GGUF file"},
     {"tokenize", tokenize_main, "Print the ids of a text's tokens"},
 #endif
 #if FULMEN_HAS_GGUF

@@ -3,12 +3,12 @@
 # FOLDER receives the programs, the corpus that later runs continue from, and any failing input.
 # To replay one: FOLDER/fuzz_READER FILE
 #
-# Usage: [FUZZ_SECONDS=600] tools/fuzz.sh FOLDER [gguf] [llm] [npy]
+# Usage: [FUZZ_SECONDS=600] tools/fuzz.sh FOLDER [convert] [gguf] [llm] [npy]
 set -euo pipefail
 mkdir -p "${1:?give a folder}"
 folder=$(realpath "$1")
 readers=("${@:2}")
-((${#readers[@]})) || readers=(gguf llm npy)
+((${#readers[@]})) || readers=(convert gguf llm npy)
 cd "$(dirname "$0")/.."
 
 sanitize=(-O1 -g '-fsanitize=address,undefined' -fno-sanitize-recover=all)
@@ -27,10 +27,15 @@ for reader in "${readers[@]}"; do
     # Inputs have a few KiB, so a far larger allocation is out of all proportion.
     limits=(-max_len=4096 -malloc_limit_mb=1)
     case $reader in
+    convert)
+        build_engine
+        sources=(-Icli cli/llm/convert/*.c cli/llm/{input,text}.c cli/{args,output,report}.c "$folder/engine/libfulmen.a" -ljansson -lutf8proc)
+        limits=(-max_len=4096 -malloc_limit_mb=16)
+        ;;
     gguf) sources=(-Isrc src/gguf/*.c src/os/mapping.c src/base/error.c src/format/blocks.c) ;;
     llm)
         build_engine
-        sources=(-Isrc src/llm/*.c src/llm/tokenizer/*.c "$folder/engine/libfulmen.a" -lpcre2-8)
+        sources=(-Isrc src/llm/*.c src/llm/tokenizer/*.c "$folder/engine/libfulmen.a" -lpcre2-8 -lutf8proc)
         limits=(-max_len=8192 -malloc_limit_mb=64)
         ;;
     npy) sources=(-Icli cli/npy/*.c cli/report.c) ;;

@@ -64,8 +64,8 @@ install_arm64_libraries() {
     # Ubuntu keeps arm64 in a separate archive, so some of its sources fail here.
     "${apt[@]}" update || true
     (cd "$state" && "${apt[@]}" download libcmocka0 libcmocka-dev libpcre2-8-0 libpcre2-dev \
-        libblas3) ||
-        fail "apt's sources offer no cmocka, PCRE2 or BLAS for arm64; on Ubuntu, add the ports archive to them"
+        libutf8proc2 libutf8proc-dev libblas3) ||
+        fail "apt's sources offer no test libraries for arm64; on Ubuntu, add the ports archive to them"
     for deb in "$state"/*.deb; do dpkg-deb --extract "$deb" "$state/root"; done
     rm -rf .tools/arm64
     mv "$state/root" .tools/arm64
@@ -103,6 +103,9 @@ group_build() {
     need_header jansson.h libjansson-dev
     need_header histedit.h libedit-dev
     pkg-config --exists libpcre2-8 2>/dev/null || packages+=(libpcre2-dev)
+    need_header utf8proc.h libutf8proc-dev
+    need_header curl/curl.h libcurl4-openssl-dev
+    need_header nettle/sha2.h nettle-dev
 }
 
 group_test() {
@@ -129,8 +132,8 @@ group_cross() {
     need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
     need_command qemu-aarch64 qemu-user
     need_file /usr/aarch64-linux-gnu/include/stdio.h libc6-dev-arm64-cross
-    [[ -e .tools/arm64/usr/lib/aarch64-linux-gnu/blas/libblas.so.3 ]] ||
-        need_step install_arm64_libraries "into .tools/arm64: cmocka, PCRE2 and BLAS for arm64"
+    [[ -e .tools/arm64/usr/include/utf8proc.h ]] ||
+        need_step install_arm64_libraries "into .tools/arm64: cmocka, PCRE2, utf8proc and BLAS for arm64"
 }
 
 group_ci() {

@@ -127,7 +127,9 @@ void print_bench_model_help(void) {
 
 bool bench_names_model(int argc, char **argv) {
     for (int i = 1; i < argc; i++)
-        if (strncmp(argv[i], "-m", 2) == 0 || strncmp(argv[i], "--model", 7) == 0) return true;
+        if (strncmp(argv[i], "-m", 2) == 0 || strncmp(argv[i], "--model", 7) == 0 ||
+            strncmp(argv[i], "-hf", 3) == 0 || strncmp(argv[i], "--hf-repo", 9) == 0)
+            return true;
     return false;
 }
 

@@ -7,12 +7,19 @@
 #include <fulmen/status.h>
 
 #include <stdbool.h>
+#include <string.h>
 
 #define FAIL(...) (report_error(__VA_ARGS__), false)
 
 /* Reports the library's message unless `status` is FULMEN_OK. */
 static inline bool succeeded(fulmen_status status) {
     return status == FULMEN_OK || FAIL("%s", fulmen_last_error());
+}
+
+/* The `warnings` of a model or a tokenizer. */
+static inline void report_warnings(const char *lines) {
+    for (; lines && *lines; lines += strcspn(lines, "\n") + 1)
+        report_warning("%.*s", (int)strcspn(lines, "\n"), lines);
 }
 
 #endif

@@ -12,13 +12,31 @@ static bool describe(const generator *self, fulmen_token token, fulmen_token_inf
     return succeeded(fulmen_get_token(self->session.info.tokenizer, token, info));
 }
 
-static bool ban_end_tokens(generator *self) {
+static bool ban_tokens(generator *self, bool bans_ends) {
     for (fulmen_token token = 0; token < self->choices; token++) {
         fulmen_token_info info;
         if (!describe(self, token, &info)) return false;
-        if (info.is_end && !tokens_append(&self->banned, &token, 1)) return false;
+        if ((info.is_suppressed || (bans_ends && info.is_end)) &&
+            !tokens_append(&self->banned, &token, 1))
+            return false;
     }
     return true;
+}
+
+/* A flag overrides what the model's file suggests. */
+static bool create_sampler(generator *self) {
+    const llm_options *options = self->session.options;
+    const fulmen_sampler_options *given = &options->sampling;
+    fulmen_sampler_options chosen = *self->session.info.sampling;
+    chosen.seed = given->seed;
+    if (given->repeat_penalty != NOT_GIVEN) chosen.repeat_penalty = given->repeat_penalty;
+    if (given->top_k != NOT_GIVEN) chosen.top_k = given->top_k;
+    if (given->top_p != NOT_GIVEN) chosen.top_p = given->top_p;
+    if (given->min_p != NOT_GIVEN) chosen.min_p = given->min_p;
+    if (given->temperature != NOT_GIVEN) chosen.temperature = given->temperature;
+    self->recent = options->repeat_last_n != NOT_GIVEN ? options->repeat_last_n
+                                                       : self->session.info.repeat_last_n;
+    return succeeded(fulmen_sampler_create(&chosen, &self->sampler));
 }
 
 bool generator_open(generator *self, const llm_options *options) {
@@ -27,8 +45,7 @@ bool generator_open(generator *self, const llm_options *options) {
     int64_t scored = self->session.info.tokens, named = self->session.vocabulary.tokens;
     self->choices = scored < named ? scored : named;
     self->logits = session_allocate_logits(&self->session, 1);
-    return self->logits && succeeded(fulmen_sampler_create(&options->sampling, &self->sampler)) &&
-           (!options->ignore_eos || ban_end_tokens(self));
+    return self->logits && create_sampler(self) && ban_tokens(self, options->ignore_eos);
 }
 
 void generator_close(generator *self) {
@@ -75,7 +92,7 @@ static bool prefill(generator *self, generation *run, const token_list *prompt) 
 static bool draw(generator *self, fulmen_token *token) {
     for (int64_t i = 0; i < self->banned.count; i++)
         self->logits[self->banned.ids[i]] = -INFINITY;
-    int64_t recent = self->session.options->repeat_last_n;
+    int64_t recent = self->recent;
     if (recent == UNLIMITED || recent > self->held.count) recent = self->held.count;
     return succeeded(fulmen_sample(self->sampler, self->logits, self->choices,
                                    self->held.ids + self->held.count - recent, recent, token));

@@ -11,7 +11,8 @@ typedef struct generator {
     fulmen_sampler *sampler;
     float *logits;
     int64_t choices;   /* the tokens that have both a logit and a text */
-    token_list banned; /* by --ignore-eos */
+    int64_t recent;    /* the tokens that the repeat penalty applies to, or UNLIMITED */
+    token_list banned; /* by the file, or by --ignore-eos */
     token_list held;   /* what the context holds */
 } generator;
 

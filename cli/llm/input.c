@@ -3,10 +3,10 @@
 #include "report.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 /* fulmen_tokenize() takes no more. It also ends the reading of an endless stream. */
 enum { MOST_MIB = 512, FIRST_BYTES = 1 << 16 };
@@ -52,4 +52,27 @@ char *read_input(const char *path, int64_t *bytes) {
         report_error("cannot read %s: %s", name, strerror(error));
     }
     return NULL;
+}
+
+bool clean_text(const char *name, char *text, size_t *bytes) {
+    enum { BYTE_ORDER_MARK = 0xfeff };
+    size_t kept = 0, line = 1;
+    for (size_t at = 0; at < *bytes;) {
+        int32_t code = 0;
+        const utf8proc_ssize_t length =
+            utf8proc_iterate((uint8_t *)text + at, (utf8proc_ssize_t)(*bytes - at), &code);
+        /* UTF-16 without its mark would pass for ASCII and zeros. */
+        if (length < 0 || code == 0) {
+            report_error("%s is not UTF-8 text: line %zu has the byte 0x%02X; save it as UTF-8",
+                         name, line, (uint8_t)text[at]);
+            return false;
+        }
+        if ((at > 0 || code != BYTE_ORDER_MARK) && (code != '\r' || text[at + 1] != '\n')) {
+            memmove(text + kept, text + at, (size_t)length);
+            kept += (size_t)length;
+        }
+        at += (size_t)length, line += code == '\n';
+    }
+    text[ *bytes = kept] = '\0';
+    return true;
 }

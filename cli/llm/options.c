@@ -10,11 +10,18 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { GENERATING = RUN | CHAT, ALL = RUN | CHAT | PERPLEXITY | BENCH };
+enum {
+    GENERATING = RUN | CHAT,
+    PREDICTING = GENERATING | PERPLEXITY | BENCH,
+    ALL = PREDICTING | EMBED
+};
 
 /* The keys of the flags that have no letter. */
 enum {
     SYSTEM_PROMPT = UCHAR_MAX + 1,
+    HUB_NAME,
+    CACHE_TYPE,
+    PACK_CACHE,
     CHAT_TEMPLATE,
     TEMP,
     TOP_K,
@@ -35,8 +42,10 @@ static const struct flag {
     const char *name, *value, *help;
 } flags[] = {
     {ALL, 'm', "model", "MODEL", "The GGUF file"},
+    {ALL, HUB_NAME, "hf-repo", "NAME", "Or a model for 'fulmen pull': OWNER/NAME[:TYPE]"},
     {RUN, 'p', "prompt", "TEXT", "The text to continue"},
-    {RUN | PERPLEXITY, 'f', "file", "FILE", "Read the text from FILE; - is standard input"},
+    {EMBED, 'p', "prompt", "TEXT", "The text to embed"},
+    {RUN | PERPLEXITY | EMBED, 'f', "file", "FILE", "Read the text from FILE; - is standard input"},
     {CHAT, SYSTEM_PROMPT, "system-prompt", "TEXT", "Replace the template's system prompt"},
     {CHAT, CHAT_TEMPLATE, "chat-template", "NAME", "Use this template, and not the model's"},
     {GENERATING, 'n', "n-predict", "N", "The most tokens to generate (default: -1, no limit)"},
@@ -59,10 +68,45 @@ static const struct flag {
     {GENERATING, VERBOSE_PROMPT, "verbose-prompt", NULL, "Print the prompt's ids on stderr"},
     {ALL, 't', "threads", "N", "Threads to use (default: as in 'fulmen info')"},
     {ALL, PRECISION, "precision", "MODE", "int8 (default), or exact, which rounds no activation"},
+    {PREDICTING, CACHE_TYPE, "cache-type", "TYPE",
+     "Of the keys and values: f16 (default), f32 or q8_0"},
+    {ALL, PACK_CACHE, "pack-cache", NULL,
+     "Keep the packed weights in a file that later runs share"},
     {BENCH, JSON, "json", NULL, "Print JSON"},
+    {EMBED, JSON, "json", NULL, "Print each embedding as a JSON array"},
     {ALL, 'h', "help", NULL, "Show this help"},
 };
 enum { FLAG_COUNT = sizeof flags / sizeof *flags };
+
+/* llama.cpp has flags of several letters after one dash, which getopt would read as a letter with a
+ * value. We have the first few. Of the rest we say what to do without them. */
+static const struct foreign_flag {
+    const char *names;
+    int key;
+    const char *advice;
+} foreign_flags[] = {
+    {" -sys ", SYSTEM_PROMPT, NULL},
+    {" -hf -hfr ", HUB_NAME, NULL},
+    {" -ngl --n-gpu-layers --gpu-layers -sm -ts -mg -dev --device -ot -nkvo -cmoe -ncmoe ", 0,
+     "models run on the CPU"},
+    {" -no-cnv -cnv --no-conversation --conversation -i -if -st --single-turn --jinja ", 0,
+     "'fulmen run' continues a text, and 'fulmen chat' converses"},
+    {" -ctk -ctv --cache-type-k --cache-type-v ", 0, "--cache-type sets both"},
+    {" -fa --flash-attn -b -ub --batch-size --ubatch-size -tb --mlock --no-mmap -np -cb "
+     "--no-warmup ",
+     0, "leave it out"},
+    {" -hff -hft -mu -md -mm -sp -sysf -spf -mli -co -cl -dt -fit -fitt -rea -lv -pg -pc -sf ", 0,
+     "see the help"},
+};
+
+static const struct foreign_flag *find_foreign_flag(const char *word) {
+    char spaced[32];
+    if (word[0] != '-' || strchr(word, ' ') || strlen(word) + 3 > sizeof spaced) return NULL;
+    snprintf(spaced, sizeof spaced, " %.*s ", (int)strcspn(word, "="), word);
+    for (size_t i = 0; i < sizeof foreign_flags / sizeof *foreign_flags; i++)
+        if (strstr(foreign_flags[i].names, spaced)) return &foreign_flags[i];
+    return NULL;
+}
 
 typedef struct parser {
     llm_command command;
@@ -75,11 +119,14 @@ void print_llm_help(llm_command command, const char *introduction) {
     for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++) {
         if (!(flag->commands & command)) continue;
         char letter[] = {'-', (char)flag->key, ',', ' ', '\0'};
-        const char *brief = flag->key == SYSTEM_PROMPT ? "-sys, " : "";
+        const char *brief = flag->key == SYSTEM_PROMPT ? "-sys, "
+                            : flag->key == HUB_NAME    ? "-hf, "
+                                                       : "";
         int width = printf("  %s--%s %s", flag->key <= UCHAR_MAX ? letter : brief, flag->name,
                            flag->value ? flag->value : "");
         printf("%*s%s\n", 30 - width, "", flag->help);
     }
+    if (command & GENERATING) puts("\nA model's file may give other defaults for sampling.");
 }
 
 static bool parse_whole(const parser *self, int64_t min, int64_t max, int64_t *value) {
@@ -119,10 +166,22 @@ static bool parse_model(const parser *self, const char *path, llm_options *optio
     return true;
 }
 
+static bool parse_cache_type(const parser *self, fulmen_cache_type *type) {
+    static const char *const words[] = {
+        [FULMEN_CACHE_F16] = "f16", [FULMEN_CACHE_F32] = "f32", [FULMEN_CACHE_Q8_0] = "q8_0"};
+    const int place =
+        parse_word(self->name, "--cache-type", optarg, words, sizeof words / sizeof *words);
+    if (place >= 0) *type = (fulmen_cache_type)place;
+    return place >= 0;
+}
+
 static bool parse_value(const parser *self, llm_options *options) {
     fulmen_sampler_options *sampling = &options->sampling;
     switch (self->flag->key) {
     case 'm': return parse_model(self, optarg, options);
+    case HUB_NAME: return options->is_on_hub = parse_model(self, optarg, options);
+    case CACHE_TYPE: return parse_cache_type(self, &options->cache_type);
+    case PACK_CACHE: options->pack_cache = true; return true;
     case 'p':
         if (self->command == BENCH) return parse_whole(self, 0, MAX_LENGTH, &options->prefill);
         options->prompt = optarg;
@@ -154,6 +213,43 @@ static bool parse_value(const parser *self, llm_options *options) {
     }
 }
 
+static const struct flag *find_flag(llm_command command, int key) {
+    for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
+        if ((flag->commands & command) && flag->key == key) return flag;
+    return NULL;
+}
+
+/* Whether a word is one of our flags, whose value is then the next word. */
+static bool awaits_value(llm_command command, const char *word) {
+    for (const struct flag *flag = flags; word[0] == '-' && flag < flags + FLAG_COUNT; flag++) {
+        const bool is_it =
+            word[1] == '-' ? strcmp(word + 2, flag->name) == 0 : word[1] == flag->key && !word[2];
+        if (is_it && (flag->commands & command)) return flag->value;
+    }
+    return false;
+}
+
+/* Spells out those of llama.cpp's flags that we have. False after reporting one that we lack. */
+static bool translate_flags(llm_command command, int argc, char **argv) {
+    static char system_prompt[] = "--system-prompt", hub_name[] = "--hf-repo";
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0;
+         i += 1 + awaits_value(command, argv[i])) {
+        const struct foreign_flag *foreign = find_foreign_flag(argv[i]);
+        if (!foreign) continue;
+        if (foreign->advice)
+            report_usage(argv[0], "'%s' is a flag of llama.cpp's that Fulmen lacks: %s", argv[i],
+                         foreign->advice);
+        else if (!find_flag(command, foreign->key) || strchr(argv[i], '='))
+            report_usage(argv[0], "unknown option '%s'", argv[i]);
+        else if (i + 1 == argc)
+            report_usage(argv[0], "option '%s' needs a value", argv[i]);
+        else
+            argv[i] = foreign->key == HUB_NAME ? hub_name : system_prompt;
+        if (argv[i] != hub_name && argv[i] != system_prompt) return false;
+    }
+    return true;
+}
+
 /* The next flag's key; -1 after the last, and '?' after reporting a usage error. */
 static int next_key(llm_command command, int argc, char **argv) {
     struct option options[FLAG_COUNT + 1] = {{0}}, *option = options;
@@ -166,43 +262,28 @@ static int next_key(llm_command command, int argc, char **argv) {
         *letter++ = (char)flag->key;
         if (flag->value) *letter++ = ':';
     }
-    int key = next_option(argc, argv, letters, options);
-    if (key != 's' || strcmp(argv[optind - 1], "-sys") != 0) return key;
-
-    /* getopt took -sys for -s with the value "ys". */
-    if (command == CHAT && optind < argc) {
-        optarg = argv[optind++];
-        return SYSTEM_PROMPT;
-    }
-    report_usage(argv[0], command == CHAT ? "option '%s' needs a value" : "unknown option '%s'",
-                 "-sys");
-    return '?';
-}
-
-static const struct flag *find_flag(llm_command command, int key) {
-    for (const struct flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
-        if ((flag->commands & command) && flag->key == key) return flag;
-    return NULL;
+    return next_option(argc, argv, letters, options);
 }
 
 static llm_options defaults(llm_command command) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     uint64_t nanoseconds = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-    return (llm_options){.length = command == PERPLEXITY ? 512 : DEFAULT_LENGTH,
+    return (llm_options){.command = command,
+                         .length = command == PERPLEXITY ? 512 : DEFAULT_LENGTH,
                          .predict = UNLIMITED,
                          .chunks = UNLIMITED,
-                         .repeat_last_n = 64,
+                         .repeat_last_n = NOT_GIVEN,
                          .prefill = 512,
                          .decode = 128,
                          .repetitions = 5,
                          .precision = FULMEN_PRECISION_INT8,
                          .sampling = {.size = sizeof(fulmen_sampler_options),
-                                      .repeat_penalty = 1,
-                                      .top_k = 40,
-                                      .top_p = 0.95,
-                                      .min_p = 0.05,
-                                      .temperature = 0.8,
+                                      .repeat_penalty = NOT_GIVEN,
+                                      .top_k = NOT_GIVEN,
+                                      .top_p = NOT_GIVEN,
+                                      .min_p = NOT_GIVEN,
+                                      .temperature = NOT_GIVEN,
                                       .seed = nanoseconds ^ (uint64_t)getpid() << 32}};
 }
 
@@ -211,6 +292,7 @@ bool parse_llm_options(llm_command command, const char *introduction, int argc, 
     parser self = {.command = command, .name = argv[0]};
     *options = defaults(command);
     *status = EXIT_USAGE;
+    if (!translate_flags(command, argc, argv)) return false;
     for (int key; (key = next_key(command, argc, argv)) != -1;) {
         if (key == 'h') {
             print_llm_help(command, introduction);

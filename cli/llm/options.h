@@ -4,9 +4,10 @@
 
 #include <fulmen/llm.h>
 
-typedef enum llm_command { RUN = 1, CHAT = 2, PERPLEXITY = 4, BENCH = 8 } llm_command;
+typedef enum llm_command { RUN = 1, CHAT = 2, PERPLEXITY = 4, BENCH = 8, EMBED = 16 } llm_command;
 
 enum {
+    NOT_GIVEN = -2, /* a setting of the sampler, which is then the model's */
     UNLIMITED = -1,
     DEFAULT_LENGTH = -1, /* the library's */
     TRAINED_LENGTH = 0,
@@ -15,13 +16,17 @@ enum {
 };
 
 typedef struct llm_options {
-    const char *model, *prompt, *file, *system_prompt, *chat_template; /* NULL if not given */
+    llm_command command;
+    bool is_on_hub; /* the model is a name for `fulmen pull`, and no path */
+    const char *model, *prompt, *file, *chat_template; /* NULL if not given */
+    char *system_prompt;
     int64_t length, predict, chunks, repeat_last_n;
     int64_t prefill, decode, depth, repetitions; /* of the benchmark */
     int threads;
     fulmen_sampler_options sampling;
     fulmen_precision precision;
-    bool ignore_eos, verbose_prompt, json;
+    fulmen_cache_type cache_type;
+    bool pack_cache, ignore_eos, verbose_prompt, json;
 } llm_options;
 
 void print_llm_help(llm_command command, const char *introduction);

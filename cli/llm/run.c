@@ -6,6 +6,7 @@
 #include "llm/prompt.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -28,8 +29,14 @@ static bool check_fit(const session *run, int64_t count) {
 
 static bool tokenize_prompt(const session *run, const char *text, size_t bytes,
                             token_list *prompt) {
-    if (!tokens_append_text(prompt, run->info.tokenizer, text, bytes, FULMEN_TOKENIZE_SPECIAL))
+    /* A text that is to be continued gets no EOS, and no second BOS if it was pasted with one. */
+    const fulmen_token bos = run->vocabulary.bos;
+    const unsigned flags = FULMEN_TOKENIZE_SPECIAL | FULMEN_TOKENIZE_NO_BOS;
+    if ((run->vocabulary.adds_bos && !tokens_append(prompt, &bos, 1)) ||
+        !tokens_append_text(prompt, run->info.tokenizer, text, bytes, flags))
         return false;
+    if (run->vocabulary.adds_bos && prompt->count > 1 && prompt->ids[1] == bos)
+        memmove(prompt->ids, prompt->ids + 1, (size_t)--prompt->count * sizeof bos);
     if (prompt->count > 0) return check_fit(run, prompt->count);
     if (run->vocabulary.bos >= 0) return tokens_append(prompt, &run->vocabulary.bos, 1);
     return FAIL("the prompt is empty, and the model has no BOS token to start from");

@@ -1,8 +1,11 @@
 #include "llm/session.h"
 
 #include "llm/failure.h"
+#include "llm/hub/folders.h"
+#include "llm/hub/pull.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,24 +23,57 @@ static bool show_progress(void *host, double done) {
     return true;
 }
 
-static bool load_model(session *self) {
+/* Reading a mapped file beyond its end raises SIGBUS, from which no thread can go on. */
+static void report_shrunken_file(int number) {
+    static const char message[] = "\nfulmen: the model's file, or its pack cache, was cut short or "
+                                  "could not be read while in use\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_FAILURE);
+}
+
+static bool load_from(session *self, const char *path) {
     int shown = -1;
+    char *cache =
+        self->options->pack_cache ? pack_cache_path(path, self->options->precision) : NULL;
+    if (self->options->pack_cache && !cache) return false;
     fulmen_model_options options = {.size = sizeof options,
                                     .threads = self->options->threads,
                                     .precision = self->options->precision,
                                     .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
-                                    .progress_host = &shown};
-    fulmen_status status = fulmen_model_load(self->options->model, &options, &self->model);
+                                    .progress_host = &shown,
+                                    .pack_cache = cache};
+    signal(SIGBUS, report_shrunken_file);
+    fulmen_status status = fulmen_model_load(path, &options, &self->model);
     if (shown >= 0) fputs("\r            \r", stderr);
+    free(cache);
     return succeeded(status) && succeeded(fulmen_get_model(self->model, &self->info));
+}
+
+static bool load_model(session *self) {
+    const llm_options *options = self->options;
+    char *pulled = options->is_on_hub ? pull_model(options->model) : NULL;
+    const bool is_loaded =
+        (pulled || !options->is_on_hub) && load_from(self, pulled ? pulled : options->model);
+    free(pulled);
+    if (!is_loaded) return false;
+    report_warnings(self->info.warnings);
+    if (options->command == EMBED && !self->info.embedding_width)
+        return FAIL("%s is a %s model, which predicts tokens; only a bert model embeds texts",
+                    options->model, self->info.architecture);
+    if (options->command != EMBED && self->info.embedding_width)
+        return FAIL("%s predicts no tokens; it is for 'fulmen embed'", options->model);
+    return true;
 }
 
 static bool create_context(session *self) {
     int64_t length = self->options->length;
-    if (length == TRAINED_LENGTH) length = self->info.trained_length;
+    if (length == TRAINED_LENGTH || self->options->command == EMBED)
+        length = self->info.trained_length;
     fulmen_context_options options = {.size = sizeof options,
                                       .threads = self->options->threads,
-                                      .length = length == DEFAULT_LENGTH ? 0 : length};
+                                      .length = length == DEFAULT_LENGTH ? 0 : length,
+                                      .cache_type = self->options->cache_type};
     fulmen_context_info info = {.size = sizeof info};
     if (!succeeded(fulmen_context_create(self->model, &options, &self->context)) ||
         !succeeded(fulmen_get_context(self->context, &info)))

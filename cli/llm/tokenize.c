@@ -1,6 +1,7 @@
 /* fulmen tokenize */
 #include "args.h"
 #include "command.h"
+#include "llm/failure.h"
 #include "llm/input.h"
 #include "llm/tokens.h"
 #include "report.h"
@@ -84,6 +85,8 @@ int tokenize_main(int argc, char **argv) {
 
     fulmen_tokenizer *tokenizer = load_tokenizer(model ? model : argv[optind]);
     if (!tokenizer) return EXIT_FAILURE;
+    fulmen_tokenizer_info info = {.size = sizeof info};
+    if (fulmen_get_tokenizer(tokenizer, &info) == FULMEN_OK) report_warnings(info.warnings);
     const int status = prompt ? print_tokens(tokenizer, prompt, (int64_t)strlen(prompt), flags)
                               : print_file(tokenizer, path, flags);
     fulmen_tokenizer_free(tokenizer);

@@ -25,6 +25,8 @@ typedef struct fulmen_tokenizer_info {
     fulmen_token bos, eos;     /* -1 if there is none */
     bool adds_bos;             /* the model expects a text to start with it */
     const char *chat_template; /* Jinja source, or NULL */
+    const char
+        *warnings; /* NULL, or lines about what was odd in the file; each ends in a newline */
 } fulmen_tokenizer_info;
 
 typedef struct fulmen_token_info {
@@ -33,6 +35,7 @@ typedef struct fulmen_token_info {
     bool is_end;      /* generation stops here */
     const char *text; /* what it stands for, which may be part of a character; then a zero byte */
     int64_t bytes;
+    bool is_suppressed; /* the file asks that it never be drawn */
 } fulmen_token_info;
 
 enum {

@@ -34,17 +34,17 @@ static int64_t plan(fulmen_packed *head, const fm_kernel *kernel, const fulmen_m
     return bytes;
 }
 
-int64_t fm_packed_bytes(const fulmen_matrix *b, fulmen_precision precision) {
-    fulmen_packed head;
-    return plan(&head, fm_get_settings()->kernels[FULMEN_F32], b, precision);
+void fm_plan_default_packing(fulmen_packed *head, fulmen_type type, int64_t k, int64_t n,
+                             fulmen_precision precision) {
+    const fulmen_matrix b = fulmen_dense(NULL, type, k, n);
+    plan(head, fm_get_settings()->kernels[FULMEN_F32], &b, precision);
 }
 
-fulmen_packed *fm_pack_at(void *memory, const fulmen_matrix *b, fulmen_precision precision,
-                          const fm_team *team) {
-    fulmen_packed head;
-    plan(&head, fm_get_settings()->kernels[FULMEN_F32], b, precision);
-    const fm_operand source = fm_operand_of(b);
-    return fm_prepack(memory, &head, team, &source);
+void fm_pack_rows(const fulmen_packed *packed, int64_t first_col, const fulmen_matrix *rows,
+                  const fm_team *team) {
+    const fulmen_matrix b = fulmen_transpose(*rows);
+    const fm_operand source = fm_operand_of(&b);
+    fm_pack_columns(packed, first_col, b.cols, team, &source);
 }
 
 fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *given,

@@ -1,13 +1,16 @@
-/* fulmen_pack() in memory of the caller's, for the default f32 kernel and a valid view. */
+/* fulmen_pack() in steps, into memory of the caller's, for the default f32 kernel. */
 #ifndef FM_API_PREPACK_H
 #define FM_API_PREPACK_H
 
 #include "pool/pool.h"
 
-int64_t fm_packed_bytes(const fulmen_matrix *b, fulmen_precision precision);
+/* Describes a k×n matrix. The caller then gives its panels an address, aligned to a cache line. The
+ * handle needs fm_drop_checksums, and no fulmen_packed_free. */
+void fm_plan_default_packing(fulmen_packed *head, fulmen_type type, int64_t k, int64_t n,
+                             fulmen_precision precision);
 
-/* `memory` is aligned to a cache line. The handle needs no fulmen_packed_free(). */
-fulmen_packed *fm_pack_at(void *memory, const fulmen_matrix *b, fulmen_precision precision,
-                          const fm_team *team);
+/* Packs the rows of a valid view as the columns from `first_col` on, where a panel starts. */
+void fm_pack_rows(const fulmen_packed *packed, int64_t first_col, const fulmen_matrix *rows,
+                  const fm_team *team);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "kernel/kernel.h"
+#include "os/mapping.h"
 #include "pool/pool.h"
 
 /* Most entries are the function of the same name after "fm_". */
@@ -18,6 +19,9 @@ typedef struct fm_private_table {
     void *(*allocate)(int64_t bytes);
     void (*free)(void *memory);
 
+    fulmen_status (*map_file)(const char *path, const char *label, fm_mapping *mapping);
+    void (*unmap_file)(fm_mapping mapping);
+
     fm_team (*team_of)(const fulmen_options *options);
     void (*parallel_for)(const fm_team *team, int64_t count, fm_task_fn *task, const void *job);
 
@@ -25,13 +29,19 @@ typedef struct fm_private_table {
     const fm_kernel *(*strided_kernel)(void);
     void (*cover)(const fm_tiling *tiling, const fm_product *p);
 
-    int64_t (*packed_bytes)(const fulmen_matrix *b, fulmen_precision precision);
-    fulmen_packed *(*pack_at)(void *memory, const fulmen_matrix *b, fulmen_precision precision,
-                              const fm_team *team);
+    void (*plan_packing)(fulmen_packed *head, fulmen_type type, int64_t k, int64_t n,
+                         fulmen_precision precision);
+    void (*pack_rows)(const fulmen_packed *packed, int64_t first_col, const fulmen_matrix *rows,
+                      const fm_team *team);
     void (*drop_checksums)(fulmen_packed *packed);
     void (*unpack_column)(const fulmen_packed *packed, int64_t col, float *values);
 } fm_private_table;
 
 extern FULMEN_API const fm_private_table fulmen_private_table;
+
+/* A hash that changes if any of the model's files does. It is apart from the table, since a build
+ * may leave the GGUF reader out. */
+struct fulmen_gguf;
+FULMEN_API uint64_t fulmen_private_gguf_identity(const struct fulmen_gguf *file);
 
 #endif

@@ -45,4 +45,10 @@ FM_INLINE bool fm_add_product(int64_t *sum, int64_t x, int64_t y) {
     return !__builtin_mul_overflow(x, y, &product) && !__builtin_add_overflow(*sum, product, sum);
 }
 
+/* Adds a number to a hash. Each of its bits reaches most of the result's. */
+FM_INLINE uint64_t fm_mix(uint64_t hash, uint64_t number) {
+    hash = (hash ^ number) * UINT64_C(0x9e3779b97f4a7c15);
+    return (hash ^ hash >> 32) + 1;
+}
+
 #endif

@@ -10,7 +10,7 @@ enum { PANELS_AT = (sizeof(fulmen_packed) + FM_CACHE_LINE - 1) / FM_CACHE_LINE *
 typedef struct packing {
     const fulmen_packed *packed;
     const fm_operand *b;
-    int64_t cols_per_task;
+    int64_t first, cols, cols_per_task;
 } packing;
 
 static void pack_columns(const void *argument, int64_t index, int thread) {
@@ -18,8 +18,8 @@ static void pack_columns(const void *argument, int64_t index, int thread) {
     const packing *task = argument;
     const fulmen_packed *packed = task->packed;
     int64_t j = index * task->cols_per_task;
-    fm_operand to = fm_from(&packed->panels, 0, j), from = fm_from(task->b, 0, j);
-    const int64_t cols = fm_min(task->cols_per_task, packed->n - j);
+    fm_operand to = fm_from(&packed->panels, 0, task->first + j), from = fm_from(task->b, 0, j);
+    const int64_t cols = fm_min(task->cols_per_task, task->cols - j);
     packed->kernel->family->prepacker->pack(packed->kernel, from.type, &to, &from, packed->k, cols);
 }
 
@@ -33,16 +33,21 @@ int64_t fm_plan_packing(fulmen_packed *head, const fm_kernel *named, const fm_ke
     return fm_add_product(&bytes, cols, panels.col) ? bytes : INT64_MAX;
 }
 
+void fm_pack_columns(const fulmen_packed *packed, int64_t first, int64_t cols, const fm_team *team,
+                     const fm_operand *b) {
+    if (!packed->k || !cols) return;
+    const int64_t per_task = fm_max(BYTES_PER_TASK / packed->panels.col, 128);
+    const packing task = {packed, b, first, cols,
+                          fm_round_up(per_task, fm_max(packed->panels.panel, 1))};
+    fm_parallel_for(team, fm_ceil_div(cols, task.cols_per_task), pack_columns, &task);
+}
+
 fulmen_packed *fm_prepack(void *memory, const fulmen_packed *head, const fm_team *team,
                           const fm_operand *b) {
     fulmen_packed *packed = memory;
     *packed = *head;
     packed->panels.data = (char *)memory + PANELS_AT;
-    if (head->k && head->n) {
-        const int64_t per_task = fm_max(BYTES_PER_TASK / head->panels.col, 128);
-        packing task = {packed, b, fm_round_up(per_task, fm_max(head->panels.panel, 1))};
-        fm_parallel_for(team, fm_ceil_div(head->n, task.cols_per_task), pack_columns, &task);
-    }
+    fm_pack_columns(packed, 0, head->n, team, b);
     return packed;
 }
 

@@ -1,4 +1,5 @@
 /* What an open model offers. */
+#include "api/private.h"
 #include "base/error.h"
 #include "format/blocks.h"
 #include "gguf/file.h"
@@ -57,4 +58,11 @@ fulmen_status fulmen_gguf_evict(const fulmen_gguf *file, const char *name) {
     if (file->first.mapping.data && tensor->listed.bytes > 0)
         fm_release_pages(tensor->listed.data, (size_t)tensor->listed.bytes);
     return FULMEN_OK;
+}
+
+uint64_t fulmen_private_gguf_identity(const fulmen_gguf *file) {
+    uint64_t identity = 0;
+    for (const fm_gguf_shard *shard = &file->first; shard; shard = shard->next)
+        identity = fm_mix(identity, shard->mapping.identity);
+    return identity;
 }

@@ -1,40 +1,47 @@
-/* The keys and values of past positions, in f16, laid out as the B of attention's two products.
+/* The keys and values of past positions, laid out as the B of attention's two products.
  *
- * For each layer and KV head there is a row of spans, anchored at position 0. A span has its keys,
- * transposed in panels of [head_size][FM_PANEL], and then its values, as [FM_SPAN][head_size]. So
- * attention reads a head's memory in order. */
+ * A page holds one span of positions, counted from position 0, for every layer and KV head. Pages
+ * are allocated as a sequence reaches them. Within one, a head has its keys, transposed in panels
+ * of [head_size][FM_PANEL], and then its values, as [FM_SPAN][head_size]. In a q8_0 cache, each of
+ * those matrices is followed by a scale for every 32 elements of a key or a value. */
 #ifndef FM_LLM_CACHE_H
 #define FM_LLM_CACHE_H
 
 #include "llm/shape.h"
 
+#include <fulmen/llm.h>
+
 enum { FM_PANEL = 64, FM_SPAN = 256 };
 
 typedef struct fm_cache {
-    uint16_t *data;
-    int64_t head_size, spans;
+    fulmen_cache_type type;
+    const fm_kernel *kernel;
+    int64_t page_bytes, page_count;
+    char **pages; /* with room for those of the whole context */
 } fm_cache;
 
-FM_INLINE int64_t fm_span_elements(const fm_cache *cache) {
-    return 2 * cache->head_size * FM_SPAN;
-}
+/* One KV head of one layer. */
+typedef struct fm_cached_head {
+    const fm_cache *cache;
+    int64_t offset, size;
+} fm_cached_head;
 
-/* The part from one head on; heads are counted through all layers. */
-FM_INLINE fm_cache fm_cache_from(fm_cache cache, int64_t head) {
-    cache.data += head * cache.spans * fm_span_elements(&cache);
-    return cache;
-}
+int64_t fm_cache_bytes(fulmen_cache_type type, int64_t elements);
 
-/* The first head's key, whose elements are FM_PANEL apart. */
-FM_INLINE uint16_t *fm_cached_key(const fm_cache *cache, int64_t position) {
-    const int64_t in_span = position % FM_SPAN, in_panel = position % FM_PANEL;
-    return cache->data + position / FM_SPAN * fm_span_elements(cache) +
-           (in_span - in_panel) * cache->head_size + in_panel;
-}
+/* *cache has its type and its kernel. It needs fm_free_cache even after a failure. */
+fulmen_status fm_start_cache(fm_cache *cache, const fm_shape *shape, int64_t length);
+fulmen_status fm_grow_cache(fm_cache *cache, int64_t length);
+void fm_free_cache(fm_cache *cache);
 
-FM_INLINE uint16_t *fm_cached_value(const fm_cache *cache, int64_t position) {
-    return cache->data + position / FM_SPAN * fm_span_elements(cache) +
-           (FM_SPAN + position % FM_SPAN) * cache->head_size;
-}
+fm_cached_head fm_head_in(const fm_cache *cache, const fm_layer_shape *layer, int64_t kv_head);
+
+/* Returns false if a finite element is too large for the cache's type. */
+bool fm_remember(fm_cached_head head, int64_t position, const float *key, const float *value);
+
+/* The keys of the panel, or the values of the span, that starts at a position. If the kernel's
+ * tiles cannot read the cache's type, `count` of them are converted into `room`, which holds a
+ * span. */
+fm_operand fm_cached_keys(fm_cached_head head, int64_t position, int64_t count, float *room);
+fm_operand fm_cached_values(fm_cached_head head, int64_t position, int64_t count, float *room);
 
 #endif

@@ -2,36 +2,37 @@
 #include "llm/context.h"
 
 #include "llm/allocate.h"
-#include "llm/attention.h"
 
 enum { DEFAULT_LENGTH = 4096 };
 
-/* Pages of the cache are not touched until a position needs them. */
-static fulmen_status allocate(fulmen_context *c) {
+static void set_turns(fulmen_context *c) {
     const fm_shape *s = &c->model->shape;
-    c->cache = (fm_cache){NULL, s->head_size, fm_ceil_div(c->length, FM_SPAN)};
-    const int64_t spans = s->layers * s->kv_heads * c->cache.spans;
-    FM_TRY(LLM_ALLOCATE(&c->cache.data, spans * fm_span_elements(&c->cache), "the KV cache"));
+    const fm_weights *w = &c->model->weights;
+    const bool is_long = w->long_rope_factors && c->length > s->ropes[FM_MAIN_ROPE].original_length;
+    const float *factors = is_long ? w->long_rope_factors : w->rope_factors;
+    const bool are_alike =
+        s->architecture->window_rope_base == 0 && s->ropes[0].rotated == s->ropes[1].rotated;
+    fm_find_turns(&s->ropes[FM_MAIN_ROPE], factors, c->turns[FM_MAIN_ROPE]);
+    fm_find_turns(&s->ropes[FM_WINDOW_ROPE], are_alike ? factors : NULL, c->turns[FM_WINDOW_ROPE]);
+}
 
-    fm_activations *a = &c->activations;
-    const int64_t queries = s->heads * s->head_size, keys = s->kv_heads * s->head_size;
-    const struct {
-        fm_rows *rows;
-        int64_t width;
-    } all[] = {{&a->stream, s->width}, {&a->normed, s->width},      {&a->queries, queries},
-               {&a->keys, keys},       {&a->values, keys},          {&a->gate, s->hidden},
-               {&a->up, s->hidden},    {&a->rotation, s->head_size}};
-    const int64_t tokens = fm_min(c->length, FM_CHUNK);
-    int64_t used = fm_attention_scratch(s, c->cache.spans, c->team.threads), floats = used;
-    for (size_t i = 0; i < FM_COUNT(all); i++)
-        floats += tokens * fm_stride_for(all[i].width);
-    FM_TRY(LLM_ALLOCATE(&c->attention_scratch, floats, "the activations"));
-    for (size_t i = 0; i < FM_COUNT(all); i++) {
-        *all[i].rows =
-            (fm_rows){c->attention_scratch + used, all[i].width, fm_stride_for(all[i].width)};
-        used += tokens * all[i].rows->stride;
-    }
-    return FULMEN_OK;
+static fulmen_status fill(fulmen_context *c, const fulmen_context_options *options) {
+    const fm_shape *s = &c->model->shape;
+    const bool encodes = fm_has(s, FM_ENCODES);
+    c->team = ENGINE.team_of(&(fulmen_options){.threads = options->threads,
+                                               .parallel_for = options->parallel_for,
+                                               .parallel_host = options->parallel_host});
+    c->length = options->length ? options->length : fm_min(s->trained_length, DEFAULT_LENGTH);
+    if (encodes) c->length = fm_min(c->length, s->trained_length);
+    c->cache.kernel = ENGINE.strided_kernel();
+    c->cache.type = options->cache_type ? options->cache_type
+                    : encodes           ? FULMEN_CACHE_F32
+                                        : FULMEN_CACHE_F16;
+    set_turns(c);
+    FM_TRY(fm_start_cache(&c->cache, s, c->length));
+    FM_TRY(fm_start_state(&c->state, s, c->length));
+    FM_TRY(fm_start_workspace(&c->workspace, s, c->length));
+    return fm_reserve_attention(&c->workspace, s, 1, c->team.threads);
 }
 
 fulmen_status fulmen_context_create(const fulmen_model *model, const fulmen_context_options *given,
@@ -41,16 +42,11 @@ fulmen_status fulmen_context_create(const fulmen_model *model, const fulmen_cont
     FM_TRY(ENGINE.read_struct("options", &options, sizeof options, given));
     FM_TRY(ENGINE.check_range("options.threads", options.threads, FULMEN_MAX_THREADS));
     FM_TRY(ENGINE.check_range("options.length", options.length, FM_LONGEST_CONTEXT));
+    FM_TRY(ENGINE.check_range("options.cache_type", (int)options.cache_type, FULMEN_CACHE_Q8_0));
     fulmen_context *made = NULL;
     FM_TRY(LLM_ALLOCATE_ZEROS(&made, 1, "the context"));
     made->model = model;
-    made->kernel = ENGINE.strided_kernel();
-    made->team = ENGINE.team_of(&(fulmen_options){.threads = options.threads,
-                                                  .parallel_for = options.parallel_for,
-                                                  .parallel_host = options.parallel_host});
-    made->length =
-        options.length ? options.length : fm_min(model->shape.trained_length, DEFAULT_LENGTH);
-    const fulmen_status status = allocate(made);
+    const fulmen_status status = fill(made, &options);
     if (status == FULMEN_OK)
         *context = made;
     else
@@ -60,8 +56,9 @@ fulmen_status fulmen_context_create(const fulmen_model *model, const fulmen_cont
 
 void fulmen_context_free(fulmen_context *context) {
     if (!context) return;
-    ENGINE.free(context->cache.data);
-    ENGINE.free(context->attention_scratch);
+    fm_free_workspace(&context->workspace);
+    fm_free_state(&context->state);
+    fm_free_cache(&context->cache);
     ENGINE.free(context);
 }
 
@@ -71,42 +68,13 @@ fulmen_status fulmen_get_context(const fulmen_context *context, fulmen_context_i
     return ENGINE.write_struct("info", info, &known, sizeof known);
 }
 
-static fulmen_status check_feed(const fulmen_context *c, const fulmen_token *tokens, int64_t count,
-                                const float *logits, int64_t rows) {
-    if (!c) return LLM_INVALID("context is NULL");
-    if (count < 0) return LLM_INVALID("count is %" PRId64 "; it must not be negative", count);
-    if (count > c->length - c->position)
-        return LLM_INVALID("count is %" PRId64 ", but the context's length is %" PRId64
-                           " and it holds %" PRId64 " tokens",
-                           count, c->length, c->position);
-    FM_TRY(ENGINE.check_range("rows", rows, count));
+fulmen_status fm_check_tokens(const fulmen_model *model, const fulmen_token *tokens,
+                              int64_t count) {
     if (count && !tokens) return LLM_INVALID("tokens is NULL");
-    if (rows && !logits) return LLM_INVALID("logits is NULL");
     for (int64_t i = 0; i < count; i++)
-        if (tokens[i] < 0 || tokens[i] >= c->model->weights.tokens)
+        if (tokens[i] < 0 || tokens[i] >= model->weights.tokens)
             return LLM_INVALID("tokens[%" PRId64 "] is %" PRId32 "; it must be from 0 to %" PRId64,
-                               i, tokens[i], c->model->weights.tokens - 1);
-    return FULMEN_OK;
-}
-
-fulmen_status fulmen_context_feed(fulmen_context *context, const fulmen_token *tokens,
-                                  int64_t count, float *logits, int64_t rows) {
-    FM_TRY(check_feed(context, tokens, count, logits, rows));
-    const int64_t start = context->position;
-    for (int64_t left = count; left;) {
-        /* Even chunks, since a short one would read all the weights for little work. */
-        const int64_t chunk = fm_ceil_div(left, fm_ceil_div(left, FM_CHUNK));
-        left -= chunk;
-        const int64_t chunk_rows = fm_clamp(rows - left, 0, chunk);
-        const fulmen_status status = fm_forward(context, tokens, chunk, logits, chunk_rows);
-        if (status != FULMEN_OK) {
-            context->position = start;
-            return status;
-        }
-        context->position += chunk;
-        tokens += chunk;
-        if (chunk_rows) logits += chunk_rows * context->model->weights.tokens;
-    }
+                               i, tokens[i], model->weights.tokens - 1);
     return FULMEN_OK;
 }
 
@@ -114,6 +82,7 @@ fulmen_status fulmen_context_rewind(fulmen_context *context, int64_t position) {
     if (!context) return LLM_INVALID("context is NULL");
     FM_TRY(ENGINE.check_range("position", position, context->position));
     context->position = position;
+    fm_rewind_state(&context->state, position);
     context->is_cancelled = false;
     return FULMEN_OK;
 }

@@ -13,7 +13,11 @@ static bool is_integer(const fulmen_gguf_value *found) {
 fulmen_status fm_llm_integer(const fulmen_gguf *file, const char *key, int64_t least, int64_t most,
                              int64_t *value) {
     const fulmen_gguf_value *found = fulmen_gguf_find_value(file, key);
-    if (!found) return FULMEN_OK;
+    return found ? fm_llm_integer_of(found, key, least, most, value) : FULMEN_OK;
+}
+
+fulmen_status fm_llm_integer_of(const fulmen_gguf_value *found, const char *key, int64_t least,
+                                int64_t most, int64_t *value) {
     if (!is_integer(found)) return LLM_BAD_FILE("%s is not an integer", key);
     const int64_t number = found->as.integer;
     if (found->type == FULMEN_GGUF_U64 && number < 0)

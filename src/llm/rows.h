@@ -15,6 +15,14 @@ FM_INLINE int64_t fm_stride_for(int64_t width) {
     return fm_align(width, line) | line;
 }
 
+FM_INLINE fm_rows fm_rows_at(float *data, int64_t width) {
+    return (fm_rows){data, width, width ? fm_stride_for(width) : 0};
+}
+
+FM_INLINE fm_rows fm_columns_from(fm_rows rows, int64_t first) {
+    return (fm_rows){rows.data + first, rows.width - first, rows.stride};
+}
+
 FM_INLINE float *fm_row(fm_rows rows, int64_t index) {
     return rows.data + index * rows.stride;
 }

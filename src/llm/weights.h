@@ -1,52 +1,54 @@
-/* A model's tensors, packed. */
+/* A model's tensors, by their roles. A pointer is NULL where the model has no such tensor. */
 #ifndef FM_LLM_WEIGHTS_H
 #define FM_LLM_WEIGHTS_H
 
 #include "llm/shape.h"
+#include "llm/tensors.h"
 
-#include <fulmen/llm.h>
+/* An RMSNorm, or with a bias a LayerNorm. */
+typedef struct fm_norm {
+    float *weight, *bias;
+} fm_norm;
 
-/* y = x·weights + bias. The bias may be NULL. */
-typedef struct fm_linear {
-    fulmen_packed *weights;
-    float *bias;
-} fm_linear;
+/* A block reads the stream through `in`, and adds a branch to it through `out`. */
+typedef struct fm_block_weights {
+    fm_linear in, out;
+    fm_norm of_input, of_branch, of_sum;
+} fm_block_weights;
+
+typedef struct fm_experts {
+    fm_linear router, *in, *out; /* the last two have one for each expert */
+    float *scales;
+    float
+        *shared_gate; /* its product with the input weighs the feed-forward that all tokens take */
+    fm_norm of_router_input, of_input, of_shared, of_chosen;
+} fm_experts;
 
 typedef struct fm_layer {
-    float *attention_norm, *query_norm, *key_norm, *hidden_norm;
-    fm_linear query, key, value, attention_out, gate, up, down;
+    fm_block_weights mixer, feed_forward, own_input;
+    float *query_norm, *key_norm, *sinks;
+    bool has_values; /* otherwise the keys stand in for them */
+    float *taps;     /* of the convolution, a row each, from the oldest input on */
+    float *decay_rates, *decay_biases, *head_norm; /* of a DeltaNet */
+    fm_experts experts;
+    float *output_scale;
 } fm_layer;
 
-/* A tensor that the model uses, and where it goes: one of the two places is NULL. */
-typedef struct fm_slot {
-    const fulmen_gguf_tensor *tensor;
-    fulmen_matrix view;
-    fulmen_packed **matrix;
-    float **vector;
-} fm_slot;
-
 typedef struct fm_weights {
-    int64_t tokens, parameters, bytes;
-    fulmen_packed *embedding; /* a token is a column */
+    int64_t tokens;
+    fm_linear embedding, output; /* the latter may be the former */
+    fm_norm embedding_norm, output_norm;
+    float *positions, *token_types; /* an encoder's; a text has the first type */
+    float *rope_factors, *long_rope_factors;
+    fm_linear layer_embedding, layer_projection;
+    fm_norm layer_input_norm;
     fm_layer *layers;
-    float *output_norm;
-    fm_linear output;                   /* its weights are the embedding, if they are tied */
-    float *rope_factors;                /* optional; each divides the angle of a pair */
-    char slow_types[8 * FM_TYPE_COUNT]; /* as in fulmen_model_info, or empty */
-
-    char *memory;   /* holds all those tensors */
-    fm_slot *slots; /* valid only while the file is open */
-    int64_t slot_count;
+    fm_tensors tensors;
 } fm_weights;
 
-/* Checks that the file has the tensors of this shape, and no others. It reads none of them.
- * *weights starts as zeros, must not move, and needs fm_free_weights even after a failure. */
+/* Checks that the file has the tensors of this shape, and no others. It reads no matrix. *weights
+ * starts as zeros but for its precision, must not move, and needs fm_free_tensors even after a
+ * failure. */
 fulmen_status fm_find_weights(const fulmen_gguf *file, const fm_shape *shape, fm_weights *weights);
-
-/* Packs those, and gives their pages of the file back as it goes. */
-fulmen_status fm_pack_weights(const fulmen_gguf *file, const fulmen_model_options *options,
-                              fm_weights *weights);
-
-void fm_free_weights(fm_weights *weights);
 
 #endif

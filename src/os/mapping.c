@@ -1,5 +1,6 @@
 #include "os/mapping.h"
 
+#include "base/arith.h"
 #include "base/error.h"
 #include "os/cancel.h"
 
@@ -25,7 +26,8 @@ static fulmen_status map_descriptor(int descriptor, const char *label, fm_mappin
     size_t bytes = (size_t)file.st_size;
     void *data = bytes ? mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
     if (data == MAP_FAILED) return cannot("map", label, strerror(errno));
-    *mapping = (fm_mapping){data, bytes};
+    const uint64_t changed = fm_mix((uint64_t)file.st_ctim.tv_sec, (uint64_t)file.st_ctim.tv_nsec);
+    *mapping = (fm_mapping){data, bytes, fm_mix(fm_mix(changed, file.st_ino), bytes)};
     return FULMEN_OK;
 }
 

@@ -5,10 +5,12 @@
 #include <fulmen/status.h>
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct fm_mapping {
     const void *data; /* NULL for an empty file */
     size_t bytes;
+    uint64_t identity; /* a hash of which file it is, and of when that last changed */
 } fm_mapping;
 
 /* Maps a whole regular file, and keeps no descriptor. Messages call the file `label`. */

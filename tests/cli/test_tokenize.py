@@ -64,7 +64,7 @@ SPM_TOKENS = models.tokens_of("spm")
 COUNT = len(SPM_TOKENS)
 DAMAGE = [
     ("spm", {"model": None}, "tokenizer.ggml.model is missing"),
-    ("spm", {"model": "bert"}, 'tokenizer.ggml.model is "bert"'),
+    ("spm", {"model": "t5"}, 'tokenizer.ggml.model is "t5"'),
     ("spm", {"model": 1}, "tokenizer.ggml.model is not a string"),
     ("bpe", {"pre": "gpt-9"}, 'tokenizer.ggml.pre is "gpt-9"'),
     ("bpe", {"pre": "\x1b[2J"}, "tokenizer.ggml.pre is"),
@@ -76,8 +76,6 @@ DAMAGE = [
     ("spm", {"token_type": [1.0] * COUNT}, "token_type is not an array of 32-bit integers"),
     ("spm", {"scores": [0.0]}, f"scores has 1 items for {COUNT} tokens"),
     ("spm", {"scores": [float("nan")] * COUNT}, "NaN for token 0"),
-    ("spm", {"bos_token_id": COUNT}, f"bos_token_id is {COUNT}"),
-    ("spm", {"eos_token_id": (-2, ValueType.INT32)}, "eos_token_id is -2"),
     ("spm", {"add_bos_token": "yes"}, "add_bos_token is not an integer"),
     ("spm", {"tokens": ["<unk>", "<s>", "</s>", "▁"]}, "needs the token <0x61>"),
     ("bpe", {"merges": None}, "no tokenizer.ggml.merges"),
@@ -101,3 +99,13 @@ def test_other_errors(fulmen, vocabulary):
     assert "absent.gguf" in fulmen("tokenize", "absent.gguf", "-p", "a", status=1).stderr
     assert "one model" in fulmen("tokenize", "-p", "a", status=2).stderr
     assert "one text" in fulmen("tokenize", model, "-p", "a", "-f", "b", status=2).stderr
+
+
+@pytest.mark.parametrize("number", [COUNT, -2])
+def test_an_id_outside_the_vocabulary_gives_way_to_the_default(fulmen, tmp_path, number):
+    metadata = {"tokenizer.ggml.bos_token_id": (number, ValueType.INT32)}
+    result = fulmen(
+        "tokenize", models.write_model(tmp_path / "model.gguf", metadata=metadata), "-p", ""
+    )
+    assert f"warning: tokenizer.ggml.bos_token_id is {number}" in result.stderr
+    assert result.stdout.split() == ["1"]

@@ -1,8 +1,10 @@
-"""Writes small valid files for a fuzzer to start from. Usage: seeds.py {gguf|llm|npy} FOLDER"""
+"""Writes small valid files for a fuzzer to start from. Usage: seeds.py READER FOLDER"""
 
+import json
 import sys
 from pathlib import Path
 
+import folders
 import models
 import numpy as np
 
@@ -72,5 +74,25 @@ def write_llm(folder):
                 file.write(b"<s>ab  ab\xff111<think> a\n</s>" * 2)
 
 
+def write_convert(folder):
+    shape = models.Shape(width=2, layers=1, heads=1, kv_heads=1, hidden=2)
+    (folder / "weights").write_bytes(
+        folders.safetensors(folders.decoder_tensors("qwen2", shape, 2))
+    )
+    words = {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]], "byte_fallback": True}
+    files, _ = folders.bert_files()
+    for name, tokenizer in {
+        "llama": {"model": words, "added_tokens": [{"id": 3, "content": "<s>"}]},
+        "qwen2": {"model": words, "pre_tokenizer": {"type": "ByteLevel"}},
+        "bert": files["tokenizer.json"],
+    }.items():
+        config = folders.config(name, shape, 70) | {"rope_scaling": {"type": "llama3"}}
+        (folder / name).write_text(
+            json.dumps({"config": config, "tokenizer": tokenizer, "names": {"bos_token": "<s>"}})
+        )
+
+
 if __name__ == "__main__":
-    {"gguf": write_gguf, "llm": write_llm, "npy": write_npy}[sys.argv[1]](Path(sys.argv[2]))
+    {"convert": write_convert, "gguf": write_gguf, "llm": write_llm, "npy": write_npy}[sys.argv[1]](
+        Path(sys.argv[2])
+    )

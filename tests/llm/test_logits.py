@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from architectures import DESIGNS, write_design
 from commands import BUILD, ROOT, lacks
 from llm_engines import Engine, fulmen_driver, llama_driver, relative_error
 from models import Type, tokens_of, write_model
@@ -92,6 +93,20 @@ def test_logits_match(ours, theirs, model, case):
     path = model(**(LONG_CASES | SHORT_CASES)[case])
     tokens = TOKENS if case in LONG_CASES else SHORT
     assert np.max(errors(ours(path, tokens), theirs(path, tokens))) <= LIMIT
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_each_architecture_matches_only_with_its_feature(ours, theirs, tmp_path, name):
+    path, tokens = write_design(tmp_path / "model.gguf", name), TOKENS[:300]
+    expected = theirs(path, tokens)
+    # Where two experts nearly tie, rounding decides, and the next few tokens' logits then differ.
+    share = 0.8 if "expert_count" in DESIGNS[name]["keys"] else 1
+
+    def error(model):
+        return np.quantile(list(map(relative_error, ours(model, tokens), expected)), share)
+
+    assert error(path) <= LIMIT
+    assert error(write_design(tmp_path / "plain.gguf", name, has_feature=False)) > 4 * LIMIT
 
 
 def pairs_as_halves(tensors):

@@ -16,14 +16,13 @@ def tensor(name, *shape, dtype=np.float32):
 
 
 CASES = {
-    '"gemma2"': {"architecture": "gemma2"},
+    '"mamba"': {"architecture": "mamba"},
     r'"odd\\x1b': {"architecture": "odd\x1b[2J"},
-    '"yarn"': setting("rope.scaling.type", "yarn"),
-    '"longrope"': setting("rope.scaling.type", "longrope"),
-    "attn_factor is 2": setting("rope.scaling.attn_factor", 2.0),
-    "dimension_count is 8": setting("rope.dimension_count", 8),
-    "expert_count is 8": setting("expert_count", 8),
-    "sliding_window is 512": setting("attention.sliding_window", 512),
+    '"dynamic"': setting("rope.scaling.type", "dynamic"),
+    "dimension_count is 18": setting("rope.dimension_count", 18),
+    "lacks the setting llama.expert_used_count": setting("expert_count", 8),
+    "clamp_kqv is 8": setting("attention.clamp_kqv", 8.0),
+    "prism.rotation": {"metadata": {"prism.rotation": 1}},
     "value_length is 8": setting("attention.value_length", 8),
     "llama.logit_scale": setting("logit_scale", 0.5),
     "lacks the setting llama.block_count": setting("block_count", None),

@@ -94,8 +94,9 @@ static bool run_model(const void *argument) {
     static int most_tasks;
     const session *s = argument;
     const fulmen_model_options loading = {sizeof loading, 2,    for_in_order, &most_tasks,
-                                          s->precision,   NULL, NULL};
-    const fulmen_context_options running = {sizeof running, 2, for_in_order, &most_tasks, 512};
+                                          s->precision,   NULL, NULL,         NULL};
+    const fulmen_context_options running = {sizeof running, 2,   for_in_order,
+                                            &most_tasks,    512, FULMEN_CACHE_DEFAULT};
     fulmen_model *model = NULL;
     fulmen_context *context = NULL;
     bool passed = is_ok(fulmen_model_load(s->file->path, &loading, &model)) &&

@@ -16,7 +16,7 @@ from samples import llama_sample, run_llama, shared_file
 NO_BOS, SPECIAL, LITERAL = 1, 2, 4
 INVALID_ARGUMENT = 1
 SHARED_NAMES = ["falcon", "gpt-2", "llama-spm", "mpt", "phi-3", "starcoder"]
-SAMPLE_NAMES = ["command-r", "llama-bpe", "qwen2", "refact"]
+SAMPLE_NAMES = ["bert-bge", "command-r", "gemma-4", "llama-bpe", "qwen2", "qwen35", "refact"]
 
 
 class TokenInfo(c.Structure):
@@ -115,7 +115,7 @@ def test_llama_cpps_cases(name):
     path = path_of(name)
     texts = path.with_suffix(".gguf.inp").read_bytes().split(b"\n__ggml_vocab_test__\n")[:-1]
     lines = path.with_suffix(".gguf.out").read_text().splitlines()
-    assert len(texts) == 46
+    assert len(texts) >= 45
     for text, line in zip(texts, lines, strict=True):
         assert real(name).encode(text) == [int(word) for word in line.split()], text
 
@@ -143,6 +143,10 @@ def test_each_pattern_cuts_as_llama_cpp_does(name, eager_vocabulary, tmp_path):
     metadata = eager_vocabulary | {"tokenizer.ggml.pre": name}
     path = models.write_model(tmp_path / "model.gguf", vocabulary=None, metadata=metadata)
     tokenizer, text = Tokenizer(path), mixed_text(name, 10000)
+    if name in ("tekken", "gpt-4o", "llama4"):
+        # llama.cpp's stand-ins for these patterns know neither marks nor case beyond ASCII.
+        assert tokenizer.encode("eЖ") == tokenizer.encode("e") + tokenizer.encode("Ж")
+        text = re.sub("[\u0301éЖ]", "", text)
     assert_same(tokenizer, tokenizer.encode(text, 0), llama_tokenize(path, text, tmp_path))
 
 
@@ -150,6 +154,8 @@ def test_each_pattern_cuts_as_llama_cpp_does(name, eager_vocabulary, tmp_path):
 @pytest.mark.parametrize(("flags", "words"), [(0, ["--no-parse-special"]), (SPECIAL, [])])
 def test_markers_are_found_as_in_llama_cpp(name, flags, words, tmp_path):
     markers = ["<s>", "</s>", "<unk>", "<|end|>", "<|user|>", "<|endoftext|>", "<|im_end|>", "▁"]
+    if name == "qwen2":
+        markers.remove("</s>")
     text = mixed_text(name, 5000, FRAGMENTS + markers)
     theirs = llama_tokenize(path_of(name), text, tmp_path, *words)
     assert_same(real(name), real(name).encode(text, flags), theirs)
@@ -163,6 +169,18 @@ def test_any_bytes_come_back(name):
     for length in range(1, 150):
         for text in (chance.randbytes(length), b"".join(chance.choices(fragments, k=length))):
             assert real(name).decode(real(name).encode(text)) == prefix + text
+
+
+def test_a_name_that_merges_make_is_no_marker():
+    """llama.cpp takes Qwen's </s> for one, but the model's own tokenizer does not."""
+    qwen = real("qwen2")
+    assert qwen.encode(",</s>'", SPECIAL) == qwen.encode(",</s>'", LITERAL)
+
+
+def test_nfc_applies_only_if_the_file_asks(tmp_path):
+    for asks, expected in ((True, "\xe9"), (False, "e\u0301")):
+        tokenizer = made(tmp_path, "bpe", **{"normalizer.nfc": asks})
+        assert tokenizer.decode(tokenizer.encode(b"e\xcc\x81\xff")) == expected.encode() + b"\xff"
 
 
 def test_a_character_without_a_token_is_spelled_in_bytes():

@@ -6,6 +6,7 @@
 #include "llm/chat/transcript.h"
 #include "llm/failure.h"
 #include "llm/generator.h"
+#include "llm/input.h"
 #include "llm/interrupt.h"
 
 #include <inttypes.h>
@@ -105,6 +106,9 @@ int chat_main(int argc, char **argv) {
     llm_options options;
     int status = 0;
     if (!parse_llm_options(CHAT, help, argc, argv, &options, &status)) return status;
+    size_t bytes = options.system_prompt ? strlen(options.system_prompt) : 0;
+    if (bytes && !clean_text("the system prompt", options.system_prompt, &bytes))
+        return EXIT_FAILURE;
     chat self = {0};
     if (options.chat_template) {
         const chat_format *named = parse_chat_format(options.chat_template);

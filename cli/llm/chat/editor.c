@@ -1,6 +1,7 @@
 #include "llm/chat/editor.h"
 
 #include "llm/failure.h"
+#include "llm/input.h"
 #include "llm/interrupt.h"
 
 #include <errno.h>
@@ -111,11 +112,12 @@ reading editor_read(editor *self) {
             report_error("cannot read standard input: %s", strerror(error));
             return READ_ERROR;
         }
-        if (!line) return is_blank(self) ? READ_END : READ_MESSAGE;
         bool goes_on = false;
-        if (!append_line(self, line, bytes, &goes_on)) return READ_ERROR;
+        if (line && !append_line(self, line, bytes, &goes_on)) return READ_ERROR;
         if (goes_on) continue;
+        if (self->bytes && !clean_text("the message", self->text, &self->bytes)) return READ_ERROR;
         if (!is_blank(self)) return READ_MESSAGE;
+        if (!line) return READ_END;
         self->bytes = 0;
     }
 }

@@ -125,27 +125,72 @@ static int64_t argmax(int64_t n, const float *x) {
     return best;
 }
 
-typedef enum formula { COMBINE, SCALE, SCALE_BY_BOTH, ADD, MULTIPLY, SILU, GELU } formula;
+FM_INLINE vec sigmoid(vec x) {
+    const vec e = exp_of_negative(-magnitude_up_to(x, 88), vec_splat(0));
+    return choose((bits)(x < 0), e, vec_splat(1)) / (e + 1.0F);
+}
 
-FM_INLINE vec apply(formula f, vec x, vec y, float alpha, float beta) {
+/* A NaN passes through. */
+FM_INLINE vec at_most(vec x, float limit) {
+    return choose((bits)(x > limit), vec_splat(limit), x);
+}
+
+FM_INLINE vec tanh_of(vec x) {
+    const vec e = exp_of_negative(-magnitude_up_to(x + x, 88), vec_splat(0));
+    const vec size = (1.0F - e) / (1.0F + e);
+    return choose(is_nan(x), x, choose((bits)(x < 0), -size, size));
+}
+
+typedef enum formula {
+    COMBINE,
+    SCALE,
+    SCALE_BY_BOTH,
+    SHIFT,
+    ADD,
+    MULTIPLY,
+    ADD_PRODUCTS,
+    SILU,
+    GELU,
+    SOFT_CAP,
+    SILU_GATE,
+    GELU_GATE,
+    CLAMPED_GATE,
+    SIGMOID_GATE
+} formula;
+
+FM_INLINE vec apply(formula f, vec x, vec y, vec old, float alpha, float beta) {
     switch (f) {
     case COMBINE: return vec_fma(vec_splat(alpha), x, y * beta);
     case SCALE: return x * alpha;
     case SCALE_BY_BOTH: return x * alpha * y;
     case ADD: return x + y;
     case MULTIPLY: return x * y;
+    case SHIFT: return x + alpha;
+    case ADD_PRODUCTS: return vec_fma(x, y, old);
     case SILU: return silu(x);
+    case SOFT_CAP: return tanh_of(x * beta) * alpha;
+    case SILU_GATE: return silu(x) * y;
+    case GELU_GATE:
+        return x * sigmoid(x * vec_fma(x * x, vec_splat(0.0713548163F), vec_splat(1.59576912F))) *
+               y;
+    case CLAMPED_GATE:
+        return at_most(x, 7) * sigmoid(at_most(x, 7) * 1.702F) *
+               (1.0F - at_most(-at_most(y, 7), 7));
+    case SIGMOID_GATE: return sigmoid(x) * y;
     default: return gelu(x);
     }
 }
 
 FM_INLINE void map(formula f, int64_t n, const float *x, const float *y, float alpha, float beta,
                    float *out) {
+    const float *old = f == ADD_PRODUCTS ? out : x;
     int64_t i = 0;
     for (; i + LANES <= n; i += LANES)
-        vec_store((char *)(out + i), apply(f, vec_at(x + i), vec_at(y + i), alpha, beta));
+        vec_store((char *)(out + i),
+                  apply(f, vec_at(x + i), vec_at(y + i), vec_at(old + i), alpha, beta));
     if (i == n) return;
-    const vec last = apply(f, tail_at(x + i, n - i), tail_at(y + i, n - i), alpha, beta);
+    const vec last = apply(f, tail_at(x + i, n - i), tail_at(y + i, n - i), tail_at(old + i, n - i),
+                           alpha, beta);
     vec_store_part((char *)(out + i), last, part_of((int)(n - i)));
 }
 
@@ -179,6 +224,85 @@ static void rms_norm(int64_t n, const float *x, const float *weight, float epsil
         map(SCALE_BY_BOTH, n, x, weight, factor, 0, out);
     else
         scale(n, factor, x, out);
+}
+
+static void layer_norm(int64_t n, const float *x, const float *weight, const float *bias,
+                       float epsilon, float *out) {
+    map(SHIFT, n, x, x, -sum(n, x) / (float)n, 0, out);
+    rms_norm(n, out, weight, epsilon, out);
+    add(n, out, bias, out);
+}
+
+static void add_products(int64_t n, const float *x, const float *y, float *out) {
+    map(ADD_PRODUCTS, n, x, y, 0, 0, out);
+}
+
+static void gate(fm_gate kind, int64_t n, const float *gates, const float *values, float *out) {
+    switch (kind) {
+    case FM_GATE_SILU: map(SILU_GATE, n, gates, values, 0, 0, out); break;
+    case FM_GATE_GELU: map(GELU_GATE, n, gates, values, 0, 0, out); break;
+    case FM_GATE_CLAMPED: map(CLAMPED_GATE, n, gates, values, 0, 0, out); break;
+    case FM_GATE_SIGMOID: map(SIGMOID_GATE, n, gates, values, 0, 0, out); break;
+    }
+}
+
+static void soft_cap(int64_t n, float cap, const float *x, float *out) {
+    map(SOFT_CAP, n, x, x, cap, 1 / cap, out);
+}
+
+/* The columns of the memory are independent. This takes so many vectors of them, or part of one. */
+FM_INLINE void delta_rule_on_columns(const fm_delta_step *s, int64_t first, int vectors,
+                                     bool is_part, float *memory, float *out) {
+    const int64_t size = s->size;
+    const part lanes = part_of((int)fm_min(size - first, LANES));
+    vec changes[CHAINS] = {0}, results[CHAINS] = {0};
+    FM_NO_UNROLL for (int64_t i = 0; i < size; i++) {
+        FM_UNROLL for (ptrdiff_t v = 0; v < vectors; v++) {
+            const vec m =
+                load((char *)(memory + i * size + first + v * LANES), FULMEN_F32, is_part, lanes);
+            changes[v] = vec_fma(vec_splat(s->key[i]), m, changes[v]);
+        }
+    }
+    FM_UNROLL for (ptrdiff_t v = 0; v < vectors; v++) {
+        const vec value =
+            load((const char *)(s->value + first + v * LANES), FULMEN_F32, is_part, lanes);
+        changes[v] = vec_fma(changes[v], vec_splat(-s->decay), value) * s->strength;
+    }
+    const vec decay = vec_splat(s->decay);
+    FM_NO_UNROLL for (int64_t i = 0; i < size; i++) {
+        const vec key = vec_splat(s->key[i]), query = vec_splat(s->query[i]);
+        FM_UNROLL for (ptrdiff_t v = 0; v < vectors; v++) {
+            char *at = (char *)(memory + i * size + first + v * LANES);
+            const vec m = vec_fma(key, changes[v], load(at, FULMEN_F32, is_part, lanes) * decay);
+            store(at, m, is_part, lanes);
+            results[v] = vec_fma(query, m, results[v]);
+        }
+    }
+    FM_UNROLL for (ptrdiff_t v = 0; v < vectors; v++)
+        store((char *)(out + first + v * LANES), results[v], is_part, lanes);
+}
+
+static void delta_rule(const fm_delta_step *step, float *memory, float *out) {
+    const fm_delta_step s = *step;
+    int64_t first = 0;
+    for (; first + STEP <= s.size; first += STEP)
+        delta_rule_on_columns(&s, first, CHAINS, false, memory, out);
+    for (; first < s.size; first += LANES)
+        delta_rule_on_columns(&s, first, 1, true, memory, out);
+}
+
+static void widen(int64_t rows, int64_t cols, const int8_t *x, const float *scales,
+                  bool blocks_run_down, float *out) {
+    enum { BLOCK = 32 };
+    for (int64_t i = 0; i < rows; i++) {
+        for (int64_t j = 0; j < cols; j += LANES, x += LANES, out += LANES) {
+            bits codes;
+            FM_UNROLL for (int lane = 0; lane < LANES; lane++) codes[lane] = (int32_t)x[lane];
+            vec scale = vec_splat(scales[(i * cols + j) / BLOCK]);
+            if (blocks_run_down) scale = vec_at(scales + i / BLOCK * cols + j);
+            vec_store((char *)out, __builtin_convertvector(codes, vec) * scale);
+        }
+    }
 }
 
 /* A NaN passes through. */
@@ -255,4 +379,10 @@ const fm_ops OPS = {.dot = dot,
                     .softmax = softmax,
                     .silu = map_silu,
                     .gelu = map_gelu,
+                    .add_products = add_products,
+                    .layer_norm = layer_norm,
+                    .gate = gate,
+                    .soft_cap = soft_cap,
+                    .delta_rule = delta_rule,
+                    .widen = widen,
                     .to_f16 = to_f16};

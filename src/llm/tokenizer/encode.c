@@ -17,7 +17,7 @@ typedef struct encoding {
     int matched, barred; /* the traits of added tokens to look for, and never to give */
     int64_t count, capacity;
     buffer tokens; /* the caller's stay untouched until all is done */
-    buffer spelled, pieces, mended;
+    buffer composed, spelled, pieces, mended;
     fm_matcher *matcher;
     const char *run, *mended_run;
 } encoding;
@@ -84,7 +84,8 @@ static fulmen_status encode_word(encoding *job, bool after_space, fm_span text) 
         after_space ? fm_spell(tokenizer->scheme, (fm_span){" ", 1}, spelled) : 0;
     const fm_span word = {spelled, prefix + fm_spell(tokenizer->scheme, text, spelled + prefix)};
 
-    const fulmen_token whole = tokenizer->patterns.is_llama3 ? allowed_token(job, word) : -1;
+    const fulmen_token whole =
+        tokenizer->patterns.takes_whole_words ? allowed_token(job, word) : -1;
     if (whole >= 0) return emit(job, whole);
 
     FM_TRY(reserve(&job->pieces, fm_merge_memory(word), 0));
@@ -135,6 +136,44 @@ static fulmen_status encode_byte_level(encoding *job, fm_span run) {
                         (fm_span){job->mended_run, run.bytes}, take_word, job);
 }
 
+/* The longest token from each place on. If that leaves a part with none, all the word is unknown.
+ */
+static fulmen_status take_wordpieces(void *client, fm_span word) {
+    encoding *job = client;
+    const int64_t before = job->count;
+    for (int64_t at = 0, end = word.bytes; at < end;) {
+        const fulmen_token token = allowed_token(job, fm_slice(word, at, end));
+        if (token < 0) {
+            end--;
+            continue;
+        }
+        FM_TRY(emit(job, token));
+        if (end == word.bytes) return FULMEN_OK;
+        at = end, end = word.bytes;
+    }
+    job->count = before;
+    return emit(job, job->tokenizer->unknown);
+}
+
+static bool is_ascii(fm_span text) {
+    for (int64_t at = 0; at < text.bytes; at++)
+        if (text.text[at] & 0x80) return false;
+    return true;
+}
+
+FM_NOINLINE static fulmen_status encode_run(encoding *job, fm_span run) {
+    const fulmen_tokenizer *tokenizer = job->tokenizer;
+    if (tokenizer->composes && !is_ascii(run)) {
+        FM_TRY(reserve(&job->composed, FM_MOST_NFC_GROWTH * run.bytes, 0));
+        run = (fm_span){job->composed.bytes, fm_compose(run, job->composed.bytes)};
+        FM_TRY(ENGINE.check_range("the text's bytes in NFC", run.bytes, MOST_TEXT_BYTES));
+    }
+    if (tokenizer->scheme == FM_WORDPIECE)
+        return fm_cut_as_bert(tokenizer->casing, run, take_wordpieces, job);
+    return tokenizer->scheme == FM_SENTENCEPIECE ? encode_sentencepiece(job, run)
+                                                 : encode_byte_level(job, run);
+}
+
 /* Where the first added token of that length starts, or -1. */
 static int64_t find_added(const encoding *job, fm_span text, int64_t length, fulmen_token *token) {
     const fulmen_tokenizer *tokenizer = job->tokenizer;
@@ -164,9 +203,7 @@ static fulmen_status encode_text(encoding *job, fm_span text, int64_t longest) {
             text = fm_slice(text, at, text.bytes);
         }
     }
-    if (text.bytes == 0) return FULMEN_OK;
-    return job->tokenizer->scheme == FM_SENTENCEPIECE ? encode_sentencepiece(job, text)
-                                                      : encode_byte_level(job, text);
+    return text.bytes ? encode_run(job, text) : FULMEN_OK;
 }
 
 static fulmen_status encode(encoding *job, fm_span text, bool is_whole) {
@@ -210,6 +247,7 @@ fulmen_status fulmen_tokenize(const fulmen_tokenizer *tokenizer, const char *tex
         *count = job.count;
     }
     fm_matcher_free(job.matcher);
+    ENGINE.free(job.composed.bytes);
     ENGINE.free(job.mended.bytes);
     ENGINE.free(job.pieces.bytes);
     ENGINE.free(job.spelled.bytes);

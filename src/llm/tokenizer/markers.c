@@ -8,9 +8,9 @@
 #include <strings.h>
 
 static const char *const end_keys[] = {
-    "tokenizer.ggml.eos_token_id",     "tokenizer.ggml.eot_token_id",
-    "tokenizer.ggml.eom_token_id",     "tokenizer.ggml.fim_pad_token_id",
-    "tokenizer.ggml.fim_rep_token_id", "tokenizer.ggml.fim_sep_token_id",
+    "tokenizer.ggml.eot_token_id",     "tokenizer.ggml.eom_token_id",
+    "tokenizer.ggml.fim_pad_token_id", "tokenizer.ggml.fim_rep_token_id",
+    "tokenizer.ggml.fim_sep_token_id",
 };
 
 static const char *const end_names[] = {
@@ -30,6 +30,10 @@ static const char *const end_names[] = {
     "[EOT]",
     "<end_of_turn>",
     "<end_of_utterance>",
+    "<turn|>",
+    "<|tool_response>",
+    "<|return|>",
+    "<|call|>",
     "<｜end▁of▁sentence｜>",
     /* Padding, and the start of another file or repository. */
     "<|fim_pad|>",
@@ -57,34 +61,74 @@ static fm_entry *entry_named(const fulmen_tokenizer *tokenizer, const char *name
     return token < 0 ? NULL : &tokenizer->entries[token];
 }
 
+/* What merges make of plain text is plain text, as </s> is to Qwen. */
+static bool is_made_by_merging(const fulmen_tokenizer *tokenizer, const char *name) {
+    const fm_span spelled = {name, (int64_t)strlen(name)};
+    for (int64_t cut = 1; tokenizer->has_merges && cut < spelled.bytes; cut++)
+        if (fm_table_find(&tokenizer->merges, spelled, cut) >= 0) return true;
+    return false;
+}
+
 static void mark(fulmen_tokenizer *tokenizer, const char *const *names, size_t count,
                  uint8_t traits) {
     for (size_t i = 0; i < count; i++) {
         fm_entry *entry = entry_named(tokenizer, names[i]);
-        if (entry) entry->traits = traits;
+        if (entry && (entry->traits & FM_CONTROL || !is_made_by_merging(tokenizer, names[i])))
+            entry->traits = traits;
     }
 }
 
-static fulmen_status read_id(const fulmen_gguf *file, const char *key, int64_t count,
+/* *token starts as the default. */
+static fulmen_status read_id(const fulmen_gguf *file, const char *key, fulmen_tokenizer *tokenizer,
                              fulmen_token *token) {
-    int64_t id = *token < count ? *token : -1;
-    FM_TRY(fm_llm_integer(file, key, 0, count - 1, &id));
-    *token = (fulmen_token)id;
+    if (*token >= tokenizer->count) *token = -1;
+    int64_t id = *token;
+    FM_TRY(fm_llm_integer(file, key, INT64_MIN, INT64_MAX, &id));
+    if (id == *token || (id >= 0 && id < tokenizer->count))
+        *token = (fulmen_token)id;
+    else
+        fm_warn(&tokenizer->warnings,
+                "%s is %" PRId64 ", which is outside the vocabulary; the default is used", key, id);
+    return FULMEN_OK;
+}
+
+/* BERT's texts lie between a classifier and a separator, whose key is spelled so. */
+static fulmen_status read_wordpiece_ends(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) {
+    FM_TRY(read_id(file, "tokenizer.ggml.cls_token_id", tokenizer, &tokenizer->bos));
+    FM_TRY(read_id(file, "tokenizer.ggml.seperator_token_id", tokenizer, &tokenizer->eos));
+    FM_TRY(read_id(file, "tokenizer.ggml.unknown_token_id", tokenizer, &tokenizer->unknown));
+    return tokenizer->unknown >= 0 ? FULMEN_OK
+                                   : LLM_BAD_FILE("there is no tokenizer.ggml.unknown_token_id");
+}
+
+static fulmen_status read_suppressed(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) {
+    const char *key = "tokenizer.ggml.suppress_tokens";
+    const fulmen_gguf_value *list = fulmen_gguf_find_value(file, key);
+    if (list && list->type != FULMEN_GGUF_ARRAY) return LLM_BAD_FILE("%s is not an array", key);
+    for (int64_t i = 0; list && i < list->length; i++) {
+        fulmen_gguf_value item;
+        int64_t id = 0;
+        FM_TRY(fulmen_gguf_item(list, i, &item));
+        FM_TRY(fm_llm_integer_of(&item, key, INT64_MIN, INT64_MAX, &id));
+        if (id >= 0 && id < tokenizer->count) tokenizer->entries[id].traits |= FM_SUPPRESSED;
+    }
     return FULMEN_OK;
 }
 
 static fulmen_status read_ends(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) {
-    FM_TRY(read_id(file, "tokenizer.ggml.bos_token_id", tokenizer->count, &tokenizer->bos));
-    FM_TRY(read_id(file, "tokenizer.ggml.eos_token_id", tokenizer->count, &tokenizer->eos));
+    FM_TRY(read_id(file, "tokenizer.ggml.bos_token_id", tokenizer, &tokenizer->bos));
+    FM_TRY(read_id(file, "tokenizer.ggml.eos_token_id", tokenizer, &tokenizer->eos));
+    if (tokenizer->scheme == FM_WORDPIECE) FM_TRY(read_wordpiece_ends(file, tokenizer));
     if (tokenizer->adds_bos && tokenizer->bos < 0)
         return LLM_BAD_FILE(
             "a text must start with a BOS, but there is no tokenizer.ggml.bos_token_id");
     if (tokenizer->adds_eos && tokenizer->eos < 0)
         return LLM_BAD_FILE(
             "a text must end with an EOS, but there is no tokenizer.ggml.eos_token_id");
+    if (tokenizer->eos >= 0) tokenizer->entries[tokenizer->eos].traits |= FM_ENDS;
     for (size_t i = 0; i < FM_COUNT(end_keys); i++) {
-        fulmen_token token = tokenizer->eos;
-        FM_TRY(read_id(file, end_keys[i], tokenizer->count, &token));
+        fulmen_token token = -1;
+        FM_TRY(read_id(file, end_keys[i], tokenizer, &token));
         if (token >= 0) tokenizer->entries[token].traits |= FM_ENDS;
     }
     return FULMEN_OK;
@@ -132,7 +176,11 @@ static fulmen_status index_added(const fulmen_gguf *file, fulmen_tokenizer *toke
 fulmen_status fm_read_markers(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) {
     mark(tokenizer, end_names, FM_COUNT(end_names), FM_CONTROL | FM_ENDS);
     mark(tokenizer, infill_names, FM_COUNT(infill_names), FM_CONTROL);
+    /* In gpt-oss's format, this only ends one message of several in a turn. */
+    fm_entry *end = entry_named(tokenizer, "<|end|>");
+    if (end && entry_named(tokenizer, "<|return|>")) end->traits &= ~FM_ENDS;
     FM_TRY(read_ends(file, tokenizer));
+    FM_TRY(read_suppressed(file, tokenizer));
     if (is_phi3(file)) mark_stripping(tokenizer);
     return index_added(file, tokenizer);
 }

@@ -43,7 +43,7 @@ static pair pop(merging *job) {
 /* Negative if the two may not be joined. */
 static int64_t rank_of(const merging *job, fm_span joined, int64_t cut) {
     const fulmen_tokenizer *tokenizer = job->tokenizer;
-    const bool by_score = tokenizer->scheme == FM_SENTENCEPIECE;
+    const bool by_score = !tokenizer->has_merges;
     const fulmen_token token = by_score || job->barred ? fm_find_token(tokenizer, joined) : -1;
     if (token >= 0 && tokenizer->entries[token].traits & job->barred) return -1;
     if (!by_score) return fm_table_find(&tokenizer->merges, joined, cut);

@@ -14,23 +14,37 @@
 /* Only single characters repeat, so a match needs no stack that grows with it. One that backtracks
  * over a run of blanks is followed by one that takes the run, so the time stays linear. */
 #define GPT2 "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?" SIGN "+|" BLANKS_BUT_THE_LAST
-#define GPT4(number)                                                                               \
-    "'(?:[sStTmMdD]|[rRvV][eE]|[lL][lL])|[^\\r\\n\\p{L}\\p{N}]?\\p{L}+|" number "| ?" SIGN         \
-    "+[\\r\\n]*|" BLANK "*[\\r\\n]+|" BLANKS_BUT_THE_LAST "|" BLANK "+"
+#define CONTRACTION "'(?:[sStTmMdD]|[rRvV][eE]|[lL][lL])"
+#define LEADER "[^\\r\\n\\p{L}\\p{N}]?"
+#define ALL_BLANKS BLANK "*[\\r\\n]+|" BLANKS_BUT_THE_LAST "|" BLANK "+"
+#define GPT4(number) CONTRACTION "|" LEADER "\\p{L}+|" number "| ?" SIGN "+[\\r\\n]*|" ALL_BLANKS
+#define QWEN35                                                                                     \
+    CONTRACTION "|" LEADER "[\\p{L}\\p{M}]+|\\p{N}| ?[^" BLANKS                                    \
+                "\\p{L}\\p{M}\\p{N}]+[\\r\\n]*|" ALL_BLANKS
 
-enum { MOST_NAMES = 6, JIT_STACK_BYTES = 32 * 1024 };
+/* These words end where a capital follows a small letter. Letters without a case count as both. */
+#define CAPITAL "[\\p{Lu}\\p{Lt}\\p{Lm}\\p{Lo}\\p{M}]"
+#define SMALL "[\\p{Ll}\\p{Lm}\\p{Lo}\\p{M}]"
+#define BY_CASE(ending, number)                                                                    \
+    LEADER CAPITAL "*" SMALL "+" ending "|" LEADER CAPITAL "+" SMALL "*" ending "|" number         \
+                   "| ?" SIGN "+[\\r\\n/]*|" ALL_BLANKS
+
+enum { MOST_NAMES = 8, JIT_STACK_BYTES = 32 * 1024 };
 
 static const struct family {
     const char *names[MOST_NAMES];
     const char *patterns[FM_MOST_PATTERNS];
-    bool is_llama3;
+    bool takes_whole_words;
 } families[] = {
     {{"gpt-2", "mpt", "olmo", "phi-2"}, {GPT2}, false},
-    {{"llama-bpe", "llama3", "llama-v3", "falcon3", "falcon-h1", "midm-2.0"},
+    {{"llama-bpe", "llama3", "llama-v3", "falcon3", "falcon-h1", "midm-2.0", "lfm2", "pixtral"},
      {GPT4("\\p{N}{1,3}")},
      true},
     {{"smaug-bpe", "dbrx"}, {GPT4("\\p{N}{1,3}")}, false},
     {{"qwen2", "deepseek-r1-qwen", "megrez", "stablelm2"}, {GPT4("\\p{N}")}, false},
+    {{"qwen35"}, {QWEN35}, false},
+    {{"tekken"}, {BY_CASE("", "\\p{N}")}, true},
+    {{"gpt-4o", "llama4"}, {BY_CASE("(?:" CONTRACTION ")?", "\\p{N}{1,3}")}, false},
     {{"smollm", "starcoder", "refact", "command-r"}, {"\\p{N}", GPT2}, false},
     {{"falcon"}, {"[\\p{P}$+<=>^~|`]+", GPT2, "[0-9]{3}"}, false},
     {{"default"}, {"[\\p{P}$+<=>^~|]+", GPT2, "\\p{N}+", "[0-9]{3}"}, false},
@@ -85,10 +99,11 @@ static fulmen_status compile(const char *pattern, void **compiled) {
 fulmen_status fm_patterns_create(const char *name, fm_patterns *patterns) {
     const struct family *family = family_of(name);
     if (!family)
-        return LLM_UNSUPPORTED("tokenizer.ggml.pre is %s; Fulmen has the patterns of gpt-2, "
-                               "llama-bpe, qwen2, smollm, starcoder, mpt and falcon",
-                               QUOTED(name));
-    *patterns = (fm_patterns){.is_llama3 = family->is_llama3};
+        return LLM_UNSUPPORTED(
+            "tokenizer.ggml.pre is %s; Fulmen has the patterns of gpt-2, "
+            "llama-bpe, qwen2, qwen35, tekken, gpt-4o, smollm, starcoder, mpt and falcon",
+            QUOTED(name));
+    *patterns = (fm_patterns){.takes_whole_words = family->takes_whole_words};
     for (int i = 0; i < FM_MOST_PATTERNS && family->patterns[i]; i++) {
         FM_TRY(compile(family->patterns[i], &patterns->compiled[i]));
         patterns->count++;

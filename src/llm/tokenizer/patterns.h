@@ -10,7 +10,8 @@ enum { FM_MOST_PATTERNS = 4 };
 typedef struct fm_patterns {
     void *compiled[FM_MOST_PATTERNS];
     int count;
-    bool is_llama3; /* it adds a BOS by default, and a word that is a token needs no merges */
+    bool takes_whole_words; /* one that is a token needs no merges; these also add a BOS by default
+                             */
 } fm_patterns;
 
 /* `name` is the value of tokenizer.ggml.pre. Free the patterns even after a failure. */

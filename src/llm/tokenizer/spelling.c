@@ -69,7 +69,7 @@ int64_t fm_unspell(fm_scheme scheme, fm_span spelled, char *text) {
         if (code) {
             *out++ = (char)byte_of(code);
             at += 2;
-        } else if (scheme == FM_SENTENCEPIECE && has_space_mark(spelled, at)) {
+        } else if (scheme != FM_BYTE_LEVEL && has_space_mark(spelled, at)) {
             *out++ = ' ';
             at += FM_SPACE_MARK_BYTES;
         } else {

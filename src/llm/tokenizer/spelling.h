@@ -1,11 +1,12 @@
 /* How a vocabulary writes bytes. SentencePiece writes a space as U+2581, and a lone byte as <0xNN>.
- * Byte-level BPE writes each byte as one printable character. */
+ * Byte-level BPE writes each byte as one printable character. WordPiece has U+2581 before the start
+ * of a word. */
 #ifndef FM_LLM_TOKENIZER_SPELLING_H
 #define FM_LLM_TOKENIZER_SPELLING_H
 
 #include "llm/tokenizer/table.h"
 
-typedef enum fm_scheme { FM_SENTENCEPIECE, FM_BYTE_LEVEL } fm_scheme;
+typedef enum fm_scheme { FM_SENTENCEPIECE, FM_BYTE_LEVEL, FM_WORDPIECE } fm_scheme;
 
 #define FM_SPACE_MARK "\xe2\x96\x81"
 enum { FM_SPACE_MARK_BYTES = 3 };

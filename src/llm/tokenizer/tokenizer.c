@@ -4,23 +4,38 @@
 
 #include <string.h>
 
-static fulmen_status read_scheme(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) {
-    const char *model = NULL, *patterns = "";
+static fulmen_status read_patterns(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) {
+    const char *patterns = "";
+    FM_TRY(fm_llm_text(file, "tokenizer.ggml.pre", &patterns));
+    if (!*patterns)
+        fm_warn(&tokenizer->warnings, "the file has no tokenizer.ggml.pre, so its text may be cut "
+                                      "into the wrong words; convert the model again");
+    FM_TRY(fm_patterns_create(*patterns ? patterns : "default", &tokenizer->patterns));
+    tokenizer->adds_bos = tokenizer->patterns.takes_whole_words;
+    return FULMEN_OK;
+}
+
+/* *tokenizer starts as zeros. */
+static fulmen_status read_scheme(const fulmen_gguf *file, fulmen_tokenizer *t) {
+    const char *model = NULL;
     FM_TRY(fm_llm_text(file, "tokenizer.ggml.model", &model));
     if (!model) return LLM_BAD_FILE("the file has no vocabulary: tokenizer.ggml.model is missing");
+    t->bos = t->eos = -1;
     if (strcmp(model, "llama") == 0) {
-        *tokenizer = (fulmen_tokenizer){
-            .scheme = FM_SENTENCEPIECE, .bos = 1, .eos = 2, .adds_bos = true, .adds_space = true};
-        return FULMEN_OK;
-    }
-    if (strcmp(model, "gpt2") != 0)
-        return LLM_UNSUPPORTED("tokenizer.ggml.model is %s; Fulmen has llama (SentencePiece) and "
-                               "gpt2 (byte-level BPE)",
+        t->scheme = FM_SENTENCEPIECE, t->bos = 1, t->eos = 2, t->adds_bos = t->adds_space = true;
+    } else if (strcmp(model, "gemma4") == 0) {
+        t->scheme = FM_SENTENCEPIECE, t->has_merges = t->adds_bos = true;
+    } else if (strcmp(model, "bert") == 0) {
+        t->scheme = FM_WORDPIECE, t->unknown = 100, t->bos = 101, t->eos = 102;
+        t->casing = (fm_casing){true, true};
+    } else if (strcmp(model, "gpt2") == 0) {
+        t->scheme = FM_BYTE_LEVEL, t->has_merges = true;
+        return read_patterns(file, t);
+    } else {
+        return LLM_UNSUPPORTED("tokenizer.ggml.model is %s; Fulmen has llama (SentencePiece), gpt2 "
+                               "(byte-level BPE), gemma4 and bert (WordPiece)",
                                QUOTED(model));
-    *tokenizer = (fulmen_tokenizer){.scheme = FM_BYTE_LEVEL, .bos = -1, .eos = -1};
-    FM_TRY(fm_llm_text(file, "tokenizer.ggml.pre", &patterns));
-    FM_TRY(fm_patterns_create(*patterns ? patterns : "default", &tokenizer->patterns));
-    tokenizer->adds_bos = tokenizer->patterns.is_llama3;
+    }
     return FULMEN_OK;
 }
 
@@ -28,6 +43,25 @@ static fulmen_status read_switch(const fulmen_gguf *file, const char *key, bool 
     int64_t value = *is_on;
     FM_TRY(fm_llm_integer(file, key, 0, 1, &value));
     *is_on = value;
+    return FULMEN_OK;
+}
+
+/* Only WordPiece changes case and accents, and nothing changes white space. */
+static fulmen_status read_normalizer(const fulmen_gguf *file, fulmen_tokenizer *t) {
+    static const char *const keys[] = {"tokenizer.ggml.normalizer.lowercase",
+                                       "tokenizer.ggml.normalizer.strip_accents",
+                                       "tokenizer.ggml.remove_extra_whitespaces"};
+    FM_TRY(read_switch(file, "tokenizer.ggml.normalizer.nfc", &t->composes));
+    FM_TRY(read_switch(file, keys[0], &t->casing.lowers));
+    t->casing.strips_accents = t->casing.lowers;
+    FM_TRY(read_switch(file, keys[1], &t->casing.strips_accents));
+    for (size_t i = 0; t->scheme != FM_WORDPIECE && i < FM_COUNT(keys); i++) {
+        bool is_on = false;
+        FM_TRY(read_switch(file, keys[i], &is_on));
+        if (is_on)
+            return LLM_UNSUPPORTED("%s is set, which Fulmen implements only for WordPiece",
+                                   keys[i]);
+    }
     return FULMEN_OK;
 }
 
@@ -47,6 +81,10 @@ static fulmen_status load(const fulmen_gguf *file, fulmen_tokenizer *tokenizer) 
     FM_TRY(read_switch(file, "tokenizer.ggml.add_bos_token", &tokenizer->adds_bos));
     FM_TRY(read_switch(file, "tokenizer.ggml.add_eos_token", &tokenizer->adds_eos));
     FM_TRY(read_switch(file, "tokenizer.ggml.add_space_prefix", &tokenizer->adds_space));
+    /* Files leave these out, or deny them, although the models cannot do without. */
+    if (tokenizer->scheme == FM_WORDPIECE) tokenizer->adds_bos = tokenizer->adds_eos = true;
+    if (tokenizer->scheme == FM_SENTENCEPIECE && tokenizer->has_merges) tokenizer->adds_bos = true;
+    FM_TRY(read_normalizer(file, tokenizer));
     FM_TRY(fm_read_vocabulary(file, tokenizer));
     FM_TRY(fm_read_markers(file, tokenizer));
     return copy_chat_template(file, &tokenizer->chat_template);
@@ -57,7 +95,7 @@ fulmen_status fulmen_tokenizer_create(const fulmen_gguf *file, fulmen_tokenizer 
     if (!tokenizer) return LLM_INVALID("tokenizer is NULL");
     fulmen_tokenizer *created = ENGINE.allocate(sizeof *created);
     if (!created) return FM_NO_ROOM_FOR_VOCABULARY;
-    *created = (fulmen_tokenizer){0};
+    memset(created, 0, sizeof *created);
     const fulmen_status status = load(file, created);
     if (status == FULMEN_OK) {
         *tokenizer = created;
@@ -86,6 +124,7 @@ fulmen_status fulmen_get_tokenizer(const fulmen_tokenizer *tokenizer, fulmen_tok
         .eos = tokenizer->eos,
         .adds_bos = tokenizer->adds_bos,
         .chat_template = tokenizer->chat_template,
+        .warnings = *tokenizer->warnings.text ? tokenizer->warnings.text : NULL,
     };
     return ENGINE.write_struct("info", info, &found, sizeof found);
 }
@@ -100,6 +139,7 @@ fulmen_status fulmen_get_token(const fulmen_tokenizer *tokenizer, fulmen_token t
         .bytes = entry->bytes,
         .is_control = entry->traits & FM_CONTROL,
         .is_end = entry->traits & FM_ENDS,
+        .is_suppressed = entry->traits & FM_SUPPRESSED,
     };
     return ENGINE.write_struct("info", info, &found, sizeof found);
 }

@@ -168,7 +168,7 @@ fulmen_status fm_read_vocabulary(const fulmen_gguf *file, fulmen_tokenizer *toke
     if (!tokenizer->entries || !tokenizer->texts) return FM_NO_ROOM_FOR_VOCABULARY;
     FM_TRY(read_tokens(tokens, types, tokenizer));
 
-    if (tokenizer->scheme == FM_BYTE_LEVEL) return read_merges(file, &tokenizer->merges);
-    survey_pieces(tokens, tokenizer);
-    return read_scores(file, tokenizer);
+    if (tokenizer->scheme == FM_SENTENCEPIECE) survey_pieces(tokens, tokenizer);
+    return tokenizer->has_merges ? read_merges(file, &tokenizer->merges)
+                                 : read_scores(file, tokenizer);
 }

@@ -4,6 +4,8 @@
 
 #include "llm/tokenizer/patterns.h"
 #include "llm/tokenizer/spelling.h"
+#include "llm/tokenizer/unicode.h"
+#include "llm/warnings.h"
 
 #include <fulmen/tokenizer.h>
 
@@ -14,7 +16,8 @@ enum {
     FM_INDENT = 4, /* user-defined, but white space alone, and so no marker */
     FM_ADDED = FM_CONTROL | FM_USER_DEFINED | FM_INDENT,
     FM_ENDS = 8,
-    FM_STRIPS = 16 /* the white space after it is dropped */
+    FM_STRIPS = 16, /* the white space after it is dropped */
+    FM_SUPPRESSED = 32
 };
 
 enum { FM_LONGEST_ADDED = 255 };
@@ -33,7 +36,9 @@ struct fulmen_tokenizer {
     fm_table tokens; /* by their spelling */
     fulmen_token bos, eos;
     bool adds_bos, adds_eos;
+    bool composes; /* it brings a text to NFC first */
     char *chat_template;
+    fm_warnings warnings;
 
     /* The traits of all added tokens that have each first byte, last byte and length. */
     uint8_t added_first[256], added_last[256], added_length[FM_LONGEST_ADDED + 1];
@@ -42,9 +47,15 @@ struct fulmen_tokenizer {
     fulmen_token byte_tokens[256]; /* or -1 */
     bool adds_space, spans_words;
 
-    /* Byte-level BPE */
+    /* Byte-level BPE. Gemma 4 has merges too, between pieces that are spelled as SentencePiece's.
+     */
+    bool has_merges;
     fm_table merges; /* gives their rank */
     fm_patterns patterns;
+
+    /* WordPiece */
+    fm_casing casing;
+    fulmen_token unknown;
 };
 
 /* Or -1. */
@@ -56,7 +67,7 @@ FM_INLINE bool fm_is_blank(char byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-/* Fills `entries`, `texts`, the tables and `byte_tokens`, given `scheme`. */
+/* Fills `entries`, `texts`, the tables and `byte_tokens`, given `scheme` and `has_merges`. */
 fulmen_status fm_read_vocabulary(const fulmen_gguf *file, fulmen_tokenizer *tokenizer);
 
 /* Then this finds the tokens that begin and end a text, and indexes the added ones. */
