@@ -46,8 +46,9 @@ def help_of(*words):
 def check_fulmen(words, folder):
     if any(word.startswith("[") for word in words):
         assert " ".join(["fulmen", *words]) in help_of(words[0]), "the synopsis is not the help's"
-    elif words[0] in ("bench", "profile") or {"cuda", "wgpu"} & set(words):
-        # These are slow or need a GPU, so they are only parsed. `plan` reads the same shapes.
+    elif words[0] in ("bench", "profile", "pull", "convert") or {"cuda", "wgpu", "-hf"} & {*words}:
+        # These are slow, or need a GPU or the hub, so they are only parsed.
+        # `plan` reads the same shapes.
         help_of(*words)
         for shape in filter(SHAPE.fullmatch, words):
             run(BUILD / "fulmen", "plan", shape, "--threads", "1")
