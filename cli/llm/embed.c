@@ -38,7 +38,7 @@ static bool read_texts(embedder *self, const char *text, size_t bytes, bool is_o
     size_t most = 1;
     for (size_t i = 1; !is_one && i < bytes; i++)
         most += text[i - 1] == '\n' && text[i] != '\n';
-    self->counts = malloc(most * sizeof *self->counts);
+    self->counts = calloc(most, sizeof *self->counts);
     if (!self->counts) return FAIL("out of memory");
     if (is_one) return add_text(self, text, bytes, 1);
     for (int64_t line = 1; bytes; line++) {

@@ -16,7 +16,7 @@ from types import ModuleType
 from . import _library
 
 # The other BLAS stays for the rest of LAPACK. By default its idle threads spin for a tenth of a
-# second, and take the CPUs from ours. This makes it 2**21 clock ticks, which is under a millisecond.
+# second, and take the CPUs from ours. This makes it 2**21 clock ticks, under a millisecond.
 # With less they would sleep between the many short calls within one eigh or QR.
 _SPIN_VARIABLE, _SPIN_EXPONENT = "OPENBLAS_THREAD_TIMEOUT", "21"
 

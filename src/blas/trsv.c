@@ -33,6 +33,7 @@ void fm_run_triangular_vector(const fm_engine *e, fm_triangular_vector *job, fm_
     const fm_team team = team_for(e, can_share ? cycles_to_read(e, (double)n * (double)n / 2) : 0);
     char *copy = team.threads > 1 ? fulmen_private_take_workspace(n * size) : NULL;
     if (copy) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNull*): it takes a nested initializer for zeros
         job->x.data = memcpy(copy, job->y.data, (size_t)(n * size));
         fm_share(team, team.threads, 1, 1, run_shares,
                  &(shared_product){e->loops, job, team.threads});

@@ -8,6 +8,6 @@
 void fm_structured_gemm(const fm_call *call);
 
 /* Writes into `text` how it would run. */
-void fm_describe_structured_run(const fm_call *call, char *text, size_t size);
+void fm_describe_structured_run(const fm_call *given, char *text, size_t size);
 
 #endif

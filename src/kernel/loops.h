@@ -68,6 +68,7 @@ FM_INLINE void fm_apply_beta(const fm_loops *loops, fm_vector y, int64_t n, fm_s
     } else if (beta.re == 0) {
         const int64_t run = y.step == size ? n : 1;
         for (int64_t i = 0; i < n; i += run)
+            // NOLINTNEXTLINE(clang-analyzer-core.NonNull*): it takes a nested initializer for zeros
             memset(y.data + i * y.step, 0, (size_t)(run * size));
     }
 }

@@ -14,6 +14,7 @@ static fulmen_status run_passes(fulmen_context *leader, const fulmen_feed *feeds
     while (left) {
         int64_t room = fm_ceil_div(left, fm_ceil_div(left, x->capacity)), segments = 0;
         for (left -= room; room; room -= x->segments[segments++].count) {
+            // NOLINTNEXTLINE(clang-analyzer-core.Undefined*): while there is room, tokens are left
             while (done == feeds->count)
                 feeds++, done = 0;
             const int64_t taken = fm_min(room, feeds->count - done),

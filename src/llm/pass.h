@@ -43,16 +43,15 @@ typedef struct fm_workspace {
     char *memory; /* of all but the last two, which grow */
 } fm_workspace;
 
-/* *workspace starts as zeros, and needs fm_free_workspace even after a failure. */
-fulmen_status fm_start_workspace(fm_workspace *workspace, const fm_shape *shape, int64_t length);
-void fm_free_workspace(fm_workspace *workspace);
+/* *x starts as zeros, and needs fm_free_workspace even after a failure. */
+fulmen_status fm_start_workspace(fm_workspace *x, const fm_shape *s, int64_t length);
+void fm_free_workspace(fm_workspace *x);
 
 /* Replaces *floats if they are fewer than `count`. */
 fulmen_status fm_reserve_floats(float **floats, int64_t *room, int64_t count);
 
 /* Makes room for the attention of a sequence of that length. */
-fulmen_status fm_reserve_attention(fm_workspace *workspace, const fm_shape *shape, int64_t length,
-                                   int threads);
+fulmen_status fm_reserve_attention(fm_workspace *x, const fm_shape *s, int64_t length, int threads);
 
 typedef struct fm_pass {
     const fm_shape *shape;

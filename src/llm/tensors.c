@@ -117,7 +117,7 @@ static fulmen_status find_weights(const fm_finder *f, int64_t inputs,
                                   const fm_piece_of_linear *pieces, int64_t copies,
                                   fm_linear *linears) {
     fm_tensors *t = f->tensors;
-    fulmen_packed parts[MOST_PIECES], *last = NULL;
+    fulmen_packed parts[MOST_PIECES] = {0}, *last = NULL;
     for (fulmen_type type = FULMEN_F32; pieces->stem; pieces++) {
         fm_slot *slot = NULL;
         FM_TRY(take(f, pieces->stem, ".weight", copies * pieces->outputs, inputs, &slot));
@@ -151,7 +151,7 @@ fulmen_status fm_find_table(const fm_finder *f, const char *stem, int64_t tokens
                             fm_linear *table) {
     fm_slot **slot = f->tensors->slots ? f->tensors->end_of_slots : &f->tensors->slots;
     FM_TRY(find_weights(f, width, PIECES({stem, tokens}), 1, table));
-    (*slot)->is_looked_up = true;
+    (*slot)->is_looked_up = true; // NOLINT(clang-analyzer-core.Null*): the call added it
     return FULMEN_OK;
 }
 

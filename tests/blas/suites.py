@@ -124,7 +124,8 @@ for dtype in (torch.float32, torch.float64, torch.complex64, torch.bfloat16, tor
     want = np.einsum("bik,bkj->bij", *wide)
     assert np.allclose((a @ b).to(torch.complex128), want, **close), dtype
     assert np.allclose((a[0] @ b[0]).to(torch.complex128), want[0], **close), dtype
-    assert np.isclose(complex(a[0, 0].vdot(b[0, 0])), sum(wide[0][0, 0].conj() * wide[1][0, 0]), **close)
+    dot = sum(wide[0][0, 0].conj() * wide[1][0, 0])
+    assert np.isclose(complex(a[0, 0].vdot(b[0, 0])), dot, **close)
     if dtype.itemsize > 2:
         s = a @ a.mH + 70 * torch.eye(70)
         assert torch.allclose(s @ torch.linalg.solve(s, b), b, **close)

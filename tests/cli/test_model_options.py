@@ -1,5 +1,7 @@
 """What the commands for models share: the pack cache, text input, and llama.cpp's flags."""
 
+import re
+
 import models
 import pytest
 
@@ -61,11 +63,7 @@ def test_a_prompt_is_utf8_with_any_line_ends(fulmen, model):
         result = fulmen(
             "run", model, "-n", 1, "--verbose-prompt", input=data, text=False, status=status
         )
-        return [
-            line
-            for line in result.stderr.splitlines()
-            if not any(word in line for word in (b"Loaded", b"/s"))
-        ]
+        return re.findall(rb"Prompt ids.*|fulmen.*", result.stderr)
 
     assert ids(b"\xef\xbb\xbfa\r\nb\r\n") == ids(b"a\nb\n") != ids(b"a b\n")
     for data in (b"caf\xe9", "ab".encode("utf-16"), "ab".encode("utf-16-le")):

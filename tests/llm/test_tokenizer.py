@@ -113,10 +113,10 @@ def assert_same(tokenizer, ours, theirs):
 @pytest.mark.parametrize("name", SHARED_NAMES + SAMPLE_NAMES)
 def test_llama_cpps_cases(name):
     path = path_of(name)
-    texts = path.with_suffix(".gguf.inp").read_bytes().split(b"\n__ggml_vocab_test__\n")[:46]
+    texts = path.with_suffix(".gguf.inp").read_bytes().split(b"\n__ggml_vocab_test__\n")
     lines = path.with_suffix(".gguf.out").read_text().splitlines()
-    assert len(texts) == 46
-    for text, line in zip(texts, lines, strict=True):
+    assert len(lines) >= 46
+    for text, line in zip(texts[: len(lines)], lines, strict=True):
         assert real(name).encode(text) == [int(word) for word in line.split()], text
 
 

@@ -99,7 +99,8 @@ def test_threadpoolctl_lists_and_limits_it(python):
     code = """
 import numpy as np, scipy.optimize, threadpoolctl
 def show():
-    print([i["num_threads"] for i in threadpoolctl.threadpool_info() if i["internal_api"] == "fulmen"])
+    pools = threadpoolctl.threadpool_info()
+    print([pool["num_threads"] for pool in pools if pool["internal_api"] == "fulmen"])
 show()
 with threadpoolctl.threadpool_limits(1, "blas"):
     show()

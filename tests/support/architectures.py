@@ -1,4 +1,4 @@
-"""A generated model of each architecture, and for each a change that takes its special feature away."""
+"""A generated model of each architecture, and a change that takes its special feature away."""
 
 import numpy as np
 from models import Shape, tokens_of, write_model

@@ -7,7 +7,7 @@
 enum { COMPLEX = 2 * ELEM };
 
 FM_INLINE vec swap_parts(vec x) {
-    vec swapped;
+    vec swapped = x;
     FM_UNROLL for (int lane = 0; lane < LANES; lane++) swapped[lane] = x[lane ^ 1];
     return swapped;
 }

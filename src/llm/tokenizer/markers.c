@@ -56,8 +56,12 @@ static const char *const infill_names[] = {
     "▁<PRE>",         "▁<SUF>",         "▁<MID>",
 };
 
+static fulmen_token token_named(const fulmen_tokenizer *tokenizer, const char *name) {
+    return fm_find_token(tokenizer, (fm_span){name, (int64_t)strlen(name)});
+}
+
 static fm_entry *entry_named(const fulmen_tokenizer *tokenizer, const char *name) {
-    const fulmen_token token = fm_find_token(tokenizer, (fm_span){name, (int64_t)strlen(name)});
+    const fulmen_token token = token_named(tokenizer, name);
     return token < 0 ? NULL : &tokenizer->entries[token];
 }
 
@@ -177,8 +181,9 @@ fulmen_status fm_read_markers(const fulmen_gguf *file, fulmen_tokenizer *tokeniz
     mark(tokenizer, end_names, FM_COUNT(end_names), FM_CONTROL | FM_ENDS);
     mark(tokenizer, infill_names, FM_COUNT(infill_names), FM_CONTROL);
     /* In gpt-oss's format, this only ends one message of several in a turn. */
-    fm_entry *end = entry_named(tokenizer, "<|end|>");
-    if (end && entry_named(tokenizer, "<|return|>")) end->traits &= ~FM_ENDS;
+    const fulmen_token end = token_named(tokenizer, "<|end|>");
+    if (end >= 0 && token_named(tokenizer, "<|return|>") >= 0)
+        tokenizer->entries[end].traits &= ~FM_ENDS;
     FM_TRY(read_ends(file, tokenizer));
     FM_TRY(read_suppressed(file, tokenizer));
     if (is_phi3(file)) mark_stripping(tokenizer);
