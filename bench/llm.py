@@ -133,9 +133,12 @@ def watch(command: Sequence[object]) -> tuple[float, float]:
 def compare_start(setup: Setup, models: Sequence[Path]) -> None:
     programs: list[list[object]] = [
         [setup.build / "fulmen", "run"],
+        [setup.build / "fulmen", "run", "--pack-cache"],
         [LLAMA / "bin/llama-completion", "-no-cnv", "--no-warmup", "--no-display-prompt", "-m"],
     ]
-    print_heading("Model", "First token, s", "llama.cpp", "Peak MiB", "llama.cpp", "File's MiB")
+    os.environ["XDG_CACHE_HOME"] = str(setup.folder)  # the first round writes the pack cache there
+    others = ["With `--pack-cache`", "llama.cpp"]
+    print_heading("Model", "First token, s", *others, "Peak MiB", *others, "File's MiB")
     flags = ["-t", setup.threads, "--temp", 0, "-c", 1024, "-n", 2, "-p"]
     text = TEXT.read_text()
     for model in models:
@@ -168,10 +171,18 @@ def compare_quality(setup: Setup, models: Sequence[Path]) -> None:
         raise RuntimeError("a perplexity is more than 0.5% above llama.cpp's")
 
 
+def pull(build: Path, name: str) -> Path:
+    result = subprocess.run([build / "fulmen", "pull", name], stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise RuntimeError(f"cannot pull {name}")
+    return Path(result.stdout.strip())
+
+
 def main() -> int:
     parts = {"speed": compare_speed, "start": compare_start, "quality": compare_quality}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="by default, those that make fetches")
+    parser.add_argument("--pull", nargs="+", default=[], metavar="NAME", help="or for fulmen pull")
     parser.add_argument("--build", type=Path, default=BUILD, help="Fulmen's build folder")
     parser.add_argument("--parts", nargs="+", choices=parts, default=["speed", "start"])
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
@@ -188,6 +199,7 @@ def main() -> int:
     timed = [MODELS / f"{family}-{name}.gguf" for family in arguments.families for name in types]
     trained = [MODELS / f"{FAMILIES[0]}-{name}.gguf" for name in arguments.types or ("f16", *TYPES)]
     try:
+        given = arguments.models + [pull(arguments.build, name) for name in arguments.pull]
         with tempfile.TemporaryDirectory() as folder:
             setup = Setup(
                 arguments.build,
@@ -200,7 +212,7 @@ def main() -> int:
                 arguments.attention,
             )
             for part in arguments.parts:
-                parts[part](setup, arguments.models or (trained if part == "quality" else timed))
+                parts[part](setup, given or (trained if part == "quality" else timed))
     except (OSError, RuntimeError) as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 1

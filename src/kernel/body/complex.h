@@ -13,7 +13,7 @@ FM_INLINE vec swap_parts(vec x) {
 }
 
 FM_INLINE vec splat_parts(elem re, elem im) {
-    vec x;
+    vec x = {0};
     FM_UNROLL for (int lane = 0; lane < LANES; lane++) x[lane] = lane % 2 ? im : re;
     return x;
 }

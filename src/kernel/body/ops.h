@@ -296,7 +296,7 @@ static void widen(int64_t rows, int64_t cols, const int8_t *x, const float *scal
     enum { BLOCK = 32 };
     for (int64_t i = 0; i < rows; i++) {
         for (int64_t j = 0; j < cols; j += LANES, x += LANES, out += LANES) {
-            bits codes;
+            bits codes = {0};
             FM_UNROLL for (int lane = 0; lane < LANES; lane++) codes[lane] = (int32_t)x[lane];
             vec scale = vec_splat(scales[(i * cols + j) / BLOCK]);
             if (blocks_run_down) scale = vec_at(scales + i / BLOCK * cols + j);

@@ -36,7 +36,7 @@ FM_INLINE vec fetch(fm_vector x, stretch s) {
     const ptrdiff_t offset = s.first * s.parts * ELEM;
     if (s.kind == WHOLE) return vec_load(x.data + offset);
     if (s.kind == PARTIAL) return vec_load_part(x.data + offset, part_of(s.lanes));
-    vec value;
+    vec value = {0};
     if (s.lanes == LANES) {
         FM_UNROLL for (int lane = 0; lane < LANES; lane++) value[lane] = *lane_of(x, s, lane);
         return value;
