@@ -111,7 +111,7 @@ static void groups_are_their_products_in_turn(void **state) {
     }
     sizes[2] = -1;
     capture_stderr();
-    cblas_cgemm_batch(CblasColMajor, trans_a, trans_b, m, n, k, beta, as, ld, bs, ld, alphas, cs,
+    cblas_cgemm_batch(CblasColMajor, trans_a, trans_b, m, n, k, betas, as, ld, bs, ld, alphas, cs,
                       ldc, 3, sizes);
     assert_true(mentions(captured_stderr(), "group_size"));
     assert_same_values();

@@ -16,23 +16,26 @@ install_llama() {
     local work=.tools/llama-build
     rm -rf .tools/llama "$work"
     fetch_llama_source .tools/venv/bin/python .tools/llama/source
-    # These two parse arguments and fetch URLs. Optimizing them would double the build's time.
+    # These parse arguments, speak HTTP and read images. Optimizing them would double the build's time.
     echo 'target_compile_options(llama-common PRIVATE -O0)
+          set_source_files_properties(common/sampling.cpp DIRECTORY common PROPERTIES COMPILE_OPTIONS -O3)
+          target_compile_options(llama-server-impl PRIVATE -O0)
+          target_compile_options(mtmd PRIVATE -O0)
           target_compile_options(cpp-httplib PRIVATE -O0)' >>.tools/llama/source/CMakeLists.txt
     cmake -S .tools/llama/source -B "$work" --log-level=ERROR -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_BUILD_RPATH_USE_ORIGIN=ON -DBUILD_SHARED_LIBS=ON -DGGML_CCACHE=OFF \
         -DGGML_NATIVE=ON -DGGML_CPU_REPACK=ON -DGGML_LLAMAFILE=ON -DLLAMA_OPENSSL=OFF \
-        -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_SERVER=OFF \
+        -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_SERVER=ON \
         -DLLAMA_BUILD_APP=OFF -DLLAMA_USE_PREBUILT_UI=OFF
     cmake --build "$work" --parallel "${JOBS:-$(nproc)}" \
-        --target llama-bench llama-completion llama-perplexity llama-quantize
+        --target llama-bench llama-completion llama-perplexity llama-quantize llama-server
     mv "$work/bin" .tools/llama/bin
     rm -rf "$work"
     touch ".tools/llama/.complete-$llama_release"
 }
 
 group_llama() {
-    [[ -e .tools/llama/.complete-$llama_release ]] && return
+    [[ -e .tools/llama/.complete-$llama_release && -e .tools/llama/bin/llama-server ]] && return
     group_python
     need_command cmake cmake
     need_command g++ g++
