@@ -19,7 +19,8 @@ set(PROJECT_VERSION ${version})
 string(REGEX MATCH "^[0-9]+" PROJECT_VERSION_MAJOR ${version})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/fulmen/status.h)
 
-# A parent project and the Python package (SKBUILD) get only the libraries that need nothing else.
+# A parent project gets only the libraries that need nothing else. So does the Python package
+# (SKBUILD), unless those for language models are there.
 if(top_level AND NOT SKBUILD)
   set(standalone ON)
 else()
@@ -30,10 +31,16 @@ option(FULMEN_BUILD_GPU "Build the CUDA and wgpu back ends, and the PTX builder"
 option(FULMEN_BUILD_GGUF "Build the GGUF reader" ON)
 if(standalone AND FULMEN_BUILD_GGUF)
   set(llm_default ON)
+elseif(top_level AND FULMEN_BUILD_GGUF)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(OPTIONAL QUIET libpcre2-8 libutf8proc jansson)
+  endif()
+  set(llm_default ${OPTIONAL_FOUND})
 else()
   set(llm_default OFF)
 endif()
-option(FULMEN_BUILD_LLM "Build libfulmen_llm, which needs PCRE2 and utf8proc" ${llm_default})
+option(FULMEN_BUILD_LLM "Build libfulmen_llm, which needs PCRE2, utf8proc and Jansson" ${llm_default})
 option(FULMEN_BUILD_CLI "Build the fulmen command, which needs Jansson" ${standalone})
 option(FULMEN_INSTALL "Add install rules" ${standalone})
 option(FULMEN_BUILD_TESTS "Build the tests, which need cmocka, and the examples" OFF)

@@ -17,7 +17,7 @@ endef
 
 .PHONY: install package abi abi-record python-package bench-python
 .PHONY: all run test lint format bench bench-blas bench-quantized bench-integers fuzz clean
-.PHONY: model test-models bench-llm bench-prepared performance bench-programs test-blas
+.PHONY: model test-models bench-llm bench-serve bench-prepared performance bench-programs test-blas
 .NOTPARALLEL:
 
 all:
@@ -44,7 +44,7 @@ abi-record:
 
 # A folder of its own keeps -Werror out of the plain build.
 test:
-	@tools/setup.sh build test python extension package_test blas cuda wgpu llama_oracle llama_samples
+	@tools/setup.sh build test python extension package_test blas cuda wgpu llama_oracle llama_samples browser
 	$(call compile,$(BUILD)/test,-DFULMEN_BUILD_TESTS=ON -DFULMEN_WERROR=ON)
 	cd $(BUILD)/test && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	FULMEN_TEST_BUILD=$(abspath $(BUILD)/test) $(VENV)/python -m pytest -q -n $(JOBS) --dist loadfile
@@ -114,6 +114,10 @@ test-models: all
 bench-llm: all
 	@tools/setup.sh python llama models
 	$(VENV)/python bench/llm.py --build $(BUILD)
+
+bench-serve: all
+	@tools/setup.sh python llama models
+	$(VENV)/python bench/serve.py --build $(BUILD)
 
 fuzz:
 	@tools/setup.sh build test python ci

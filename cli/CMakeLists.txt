@@ -23,8 +23,15 @@ target_compile_definitions(fulmen_cli PRIVATE _GNU_SOURCE
 target_include_directories(fulmen_cli BEFORE PRIVATE .)
 target_link_libraries(fulmen_cli PRIVATE fulmen PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 if(FULMEN_BUILD_LLM)
-  pkg_check_modules(FOR_MODELS REQUIRED IMPORTED_TARGET libedit libutf8proc libcurl nettle)
-  target_link_libraries(fulmen_cli PRIVATE fulmen_llm PkgConfig::FOR_MODELS)
+  pkg_check_modules(FOR_MODELS REQUIRED IMPORTED_TARGET libedit libutf8proc libcurl nettle
+    libevent libevent_pthreads)
+  target_link_libraries(fulmen_cli PRIVATE fulmen_llm PkgConfig::FOR_MODELS -pthread)
+  # The server's page, as the bytes of an array.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS llm/serve/page.html)
+  file(READ llm/serve/page.html page HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
+  file(CONFIGURE OUTPUT page.inc CONTENT "${page}\n")
+  target_include_directories(fulmen_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
 # The man page is made from the command's own help, so the command has to run here.

@@ -24,6 +24,7 @@ int embed_main(int argc, char **argv);
 int pull_main(int argc, char **argv);
 int perplexity_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int serve_main(int argc, char **argv);
 int tokenize_main(int argc, char **argv);
 /* With --model among its arguments, `bench` is this other command. */
 bool bench_names_model(int argc, char **argv);

@@ -23,6 +23,7 @@ static const struct command {
 #if FULMEN_HAS_LLM
     {"run", run_main, "Continue a text with a language model"},
     {"chat", chat_main, "Talk with a language model"},
+    {"serve", serve_main, "Serve a language model through OpenAI's API"},
     {"perplexity", perplexity_main, "Measure how well a language model predicts a text"},
     {"embed", embed_main, "Turn texts into vectors"},
     {"pull", pull_main, "Fetch a model from Hugging Face, as a GGUF file"},

@@ -24,7 +24,7 @@ fulmen_install_pkg_config(fulmen_blas "BLAS routines on Fulmen" REQUIRES_PRIVATE
 if(FULMEN_BUILD_LLM)
   list(APPEND libraries fulmen_llm fulmen_llm_static)
   fulmen_install_pkg_config(fulmen_llm "Language models on Fulmen"
-    REQUIRES ${this_release} LIBS_PRIVATE "-lpcre2-8 -lutf8proc")
+    REQUIRES ${this_release} LIBS_PRIVATE "-lpcre2-8 -lutf8proc -ljansson")
 endif()
 install(TARGETS ${libraries} EXPORT fulmen INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
@@ -40,7 +40,7 @@ if(NOT FULMEN_BUILD_GGUF)
   list(FILTER headers EXCLUDE REGEX "/gguf\\.h$")
 endif()
 if(NOT FULMEN_BUILD_LLM)
-  list(FILTER headers EXCLUDE REGEX "/(llm|sampler|tokenizer)\\.h$")
+  list(FILTER headers EXCLUDE REGEX "/(generate|llm|sampler|tokenizer)\\.h$")
 endif()
 install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fulmen)
 

@@ -156,12 +156,13 @@ endif()
 
 if(FULMEN_BUILD_LLM)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(UNICODE REQUIRED IMPORTED_TARGET libpcre2-8 libutf8proc)
+  pkg_check_modules(FOR_TEXT REQUIRED IMPORTED_TARGET libpcre2-8 libutf8proc jansson)
   fulmen_add_library(fulmen_llm SHARED llm STATIC llm_static SOURCES ${llm_sources})
   fulmen_export_public_names_only(fulmen_llm)
-  target_link_libraries(fulmen_llm_objects PRIVATE PkgConfig::UNICODE)
-  target_link_libraries(fulmen_llm PUBLIC fulmen PRIVATE PkgConfig::UNICODE m)
+  target_link_libraries(fulmen_llm_objects PRIVATE PkgConfig::FOR_TEXT)
+  target_link_libraries(fulmen_llm PUBLIC fulmen PRIVATE PkgConfig::FOR_TEXT m)
   target_link_libraries(fulmen_llm_static PUBLIC fulmen_static
-    INTERFACE $<BUILD_INTERFACE:PkgConfig::UNICODE> $<INSTALL_INTERFACE:-lpcre2-8> $<INSTALL_INTERFACE:-lutf8proc>)
+    INTERFACE $<BUILD_INTERFACE:PkgConfig::FOR_TEXT> $<INSTALL_INTERFACE:-lpcre2-8> $<INSTALL_INTERFACE:-lutf8proc>
+    $<INSTALL_INTERFACE:-ljansson>)
   fulmen_set_run_path(fulmen_llm "$ORIGIN")
 endif()

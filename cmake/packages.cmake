@@ -28,7 +28,7 @@ if(TARGET fulmen_system_blas)
   endforeach()
 endif()
 if(FULMEN_BUILD_LLM)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libpcre2-dev, libutf8proc-dev") # to link libfulmen_llm.a
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libpcre2-dev, libutf8proc-dev, libjansson-dev") # to link libfulmen_llm.a
 endif()
 
 # dpkg describes this machine, so it cannot package a cross build.

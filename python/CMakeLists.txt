@@ -35,3 +35,17 @@ else()
     configure_file(${module} ${module} COPYONLY)
   endforeach()
 endif()
+
+# fulmen.llm loads this with ctypes. It has its own copy of the engine, so that the rest of the
+# package needs none of the libraries for text.
+if(FULMEN_BUILD_LLM)
+  add_library(fulmen_python_llm MODULE $<TARGET_OBJECTS:fulmen_llm_objects> $<TARGET_OBJECTS:fulmen_objects>)
+  target_link_libraries(fulmen_python_llm PRIVATE PkgConfig::FOR_TEXT m ${CMAKE_DL_LIBS} -pthread)
+  target_link_options(fulmen_python_llm PRIVATE LINKER:-Bsymbolic)
+  set_target_properties(fulmen_python_llm PROPERTIES
+    PREFIX "" OUTPUT_NAME _llm LIBRARY_OUTPUT_DIRECTORY fulmen)
+  add_dependencies(fulmen_python fulmen_python_llm)
+  if(SKBUILD)
+    install(TARGETS fulmen_python_llm DESTINATION fulmen COMPONENT python)
+  endif()
+endif()

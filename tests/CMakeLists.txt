@@ -11,7 +11,7 @@ target_include_directories(fulmen_internals INTERFACE
 target_link_libraries(fulmen_internals INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
 if(FULMEN_BUILD_LLM)
   add_library(fulmen_llm_internals STATIC $<TARGET_OBJECTS:fulmen_llm_objects>)
-  target_link_libraries(fulmen_llm_internals INTERFACE fulmen_internals PkgConfig::UNICODE)
+  target_link_libraries(fulmen_llm_internals INTERFACE fulmen_internals PkgConfig::FOR_TEXT)
 endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)

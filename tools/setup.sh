@@ -64,7 +64,7 @@ install_arm64_libraries() {
     # Ubuntu keeps arm64 in a separate archive, so some of its sources fail here.
     "${apt[@]}" update || true
     (cd "$state" && "${apt[@]}" download libcmocka0 libcmocka-dev libpcre2-8-0 libpcre2-dev \
-        libutf8proc2 libutf8proc-dev libblas3) ||
+        libutf8proc2 libutf8proc-dev libjansson4 libjansson-dev libblas3) ||
         fail "apt's sources offer no test libraries for arm64; on Ubuntu, add the ports archive to them"
     for deb in "$state"/*.deb; do dpkg-deb --extract "$deb" "$state/root"; done
     rm -rf .tools/arm64
@@ -106,11 +106,18 @@ group_build() {
     need_header utf8proc.h libutf8proc-dev
     need_header curl/curl.h libcurl4-openssl-dev
     need_header nettle/sha2.h nettle-dev
+    need_header event2/http.h libevent-dev
 }
 
 group_test() {
     need_header cmocka.h libcmocka-dev
     need_command objdump binutils
+}
+
+# Debian's small build; elsewhere, any Chromium or Chrome that is there will do.
+group_browser() {
+    [[ $(type -P chromium-headless-shell chromium chromium-browser google-chrome) ]] && return
+    ! grep -qsx ID=debian /etc/os-release || packages+=(chromium-headless-shell)
 }
 
 group_python() {
@@ -132,8 +139,8 @@ group_cross() {
     need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
     need_command qemu-aarch64 qemu-user
     need_file /usr/aarch64-linux-gnu/include/stdio.h libc6-dev-arm64-cross
-    [[ -e .tools/arm64/usr/include/utf8proc.h ]] ||
-        need_step install_arm64_libraries "into .tools/arm64: cmocka, PCRE2, utf8proc and BLAS for arm64"
+    [[ -e .tools/arm64/usr/include/jansson.h ]] ||
+        need_step install_arm64_libraries "into .tools/arm64: cmocka, PCRE2, utf8proc, Jansson and BLAS for arm64"
 }
 
 group_ci() {

@@ -3,19 +3,16 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-static _Atomic(fulmen_context *) target;
-static atomic_bool arrived;
+static _Atomic(fulmen_request *) target;
 static struct sigaction previous;
 
 static void on_interrupt(int number) {
     (void)number;
-    arrived = true;
-    fulmen_context_cancel(target);
+    fulmen_request_cancel(target);
 }
 
-void interrupt_catch(fulmen_context *context) {
-    target = context;
-    arrived = false;
+void interrupt_catch(fulmen_request *request) {
+    target = request;
     struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, NULL, &previous);
     if (previous.sa_handler != SIG_IGN) sigaction(SIGINT, &action, NULL);
@@ -24,8 +21,4 @@ void interrupt_catch(fulmen_context *context) {
 void interrupt_release(void) {
     sigaction(SIGINT, &previous, NULL);
     target = NULL;
-}
-
-bool interrupted(void) {
-    return arrived;
 }

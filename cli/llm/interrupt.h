@@ -2,14 +2,11 @@
 #ifndef FULMEN_CLI_LLM_INTERRUPT_H
 #define FULMEN_CLI_LLM_INTERRUPT_H
 
-#include <fulmen/llm.h>
+#include <fulmen/generate.h>
 
-/* Between these two calls SIGINT cancels `context`, which may be NULL, and does not end the
+/* Between these two calls SIGINT cancels `request`, which may be NULL, and does not end the
  * process. If the process ignores the signal, as a background job does, it still does. */
-void interrupt_catch(fulmen_context *context);
+void interrupt_catch(fulmen_request *request);
 void interrupt_release(void);
-
-/* Whether one came since interrupt_catch(). */
-bool interrupted(void);
 
 #endif

@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 enum {
-    GENERATING = RUN | CHAT,
+    ANSWERING = RUN | CHAT,
+    GENERATING = ANSWERING | SERVE,
     PREDICTING = GENERATING | PERPLEXITY | BENCH,
     ALL = PREDICTING | EMBED
 };
@@ -33,7 +34,16 @@ enum {
     VERBOSE_PROMPT,
     CHUNKS,
     PRECISION,
-    JSON
+    JSON,
+    NO_THINK,
+    DRAFT,
+    NO_SPECULATION,
+    HOST,
+    PORT,
+    API_KEY,
+    NO_API_KEY,
+    PARALLEL,
+    TIMEOUT
 };
 
 static const struct flag {
@@ -44,10 +54,21 @@ static const struct flag {
     {ALL, 'm', "model", "MODEL", "The GGUF file"},
     {ALL, HUB_NAME, "hf-repo", "NAME", "Or a model for 'fulmen pull': OWNER/NAME[:TYPE]"},
     {RUN, 'p', "prompt", "TEXT", "The text to continue"},
+    {CHAT, 'p', "prompt", "TEXT", "Ask this one question; piped input is its document"},
     {EMBED, 'p', "prompt", "TEXT", "The text to embed"},
-    {RUN | PERPLEXITY | EMBED, 'f', "file", "FILE", "Read the text from FILE; - is standard input"},
+    {ANSWERING | PERPLEXITY | EMBED, 'f', "file", "FILE",
+     "Read the text from FILE; - is standard input"},
     {CHAT, SYSTEM_PROMPT, "system-prompt", "TEXT", "Replace the template's system prompt"},
-    {CHAT, CHAT_TEMPLATE, "chat-template", "NAME", "Use this template, and not the model's"},
+    {CHAT | SERVE, CHAT_TEMPLATE, "chat-template", "NAME",
+     "A name or Jinja, in place of the model's"},
+    {CHAT | SERVE, NO_THINK, "no-think", NULL, "Make a reasoning model answer at once"},
+    {ANSWERING, 'j', "json-schema", "SCHEMA", "Write only JSON that satisfies this schema"},
+    {SERVE, HOST, "host", "HOST", "The address to listen on (default: 127.0.0.1)"},
+    {SERVE, PORT, "port", "N", "Its port; 0 is any that is free (default: 8080)"},
+    {SERVE, API_KEY, "api-key", "KEY", "Require this key (default: $FULMEN_API_KEY)"},
+    {SERVE, NO_API_KEY, "no-api-key", NULL, "Serve beyond loopback without a key"},
+    {SERVE, PARALLEL, "parallel", "N", "Requests that run at once (default: 8)"},
+    {SERVE, TIMEOUT, "timeout", "N", "Seconds that a client may be idle (default: 60)"},
     {GENERATING, 'n', "n-predict", "N", "The most tokens to generate (default: -1, no limit)"},
     {GENERATING, 'c', "ctx-size", "N", "Tokens of context; 0 is the model's (default: up to 4096)"},
     {PERPLEXITY, 'c', "ctx-size", "N", "Tokens in a chunk (default: 512)"},
@@ -63,9 +84,11 @@ static const struct flag {
     {GENERATING, REPEAT_PENALTY, "repeat-penalty", "X", "Penalize recent tokens (default: 1, off)"},
     {GENERATING, REPEAT_LAST_N, "repeat-last-n", "N",
      "How many are recent; -1 is all (default: 64)"},
-    {GENERATING, 's', "seed", "N", "The seed of the draws (default: -1, a new one)"},
-    {GENERATING, IGNORE_EOS, "ignore-eos", NULL, "Never draw a token that ends the text"},
-    {GENERATING, VERBOSE_PROMPT, "verbose-prompt", NULL, "Print the prompt's ids on stderr"},
+    {ANSWERING, 's', "seed", "N", "The seed of the draws (default: -1, a new one)"},
+    {ANSWERING, IGNORE_EOS, "ignore-eos", NULL, "Never draw a token that ends the text"},
+    {ANSWERING, VERBOSE_PROMPT, "verbose-prompt", NULL, "Print the prompt's ids on stderr"},
+    {GENERATING, DRAFT, "draft", "MODEL", "A small model that guesses ahead, for speed alone"},
+    {GENERATING, NO_SPECULATION, "no-speculation", NULL, "Guess no tokens ahead"},
     {ALL, 't', "threads", "N", "Threads to use (default: as in 'fulmen info')"},
     {ALL, PRECISION, "precision", "MODE", "int8 (default), or exact, which rounds no activation"},
     {PREDICTING, CACHE_TYPE, "cache-type", "TYPE",
@@ -87,15 +110,17 @@ static const struct foreign_flag {
 } foreign_flags[] = {
     {" -sys ", SYSTEM_PROMPT, NULL},
     {" -hf -hfr ", HUB_NAME, NULL},
+    {" -md --model-draft ", DRAFT, NULL},
+    {" -np ", PARALLEL, NULL},
     {" -ngl --n-gpu-layers --gpu-layers -sm -ts -mg -dev --device -ot -nkvo -cmoe -ncmoe ", 0,
      "models run on the CPU"},
     {" -no-cnv -cnv --no-conversation --conversation -i -if -st --single-turn --jinja ", 0,
      "'fulmen run' continues a text, and 'fulmen chat' converses"},
     {" -ctk -ctv --cache-type-k --cache-type-v ", 0, "--cache-type sets both"},
-    {" -fa --flash-attn -b -ub --batch-size --ubatch-size -tb --mlock --no-mmap -np -cb "
+    {" -fa --flash-attn -b -ub --batch-size --ubatch-size -tb --mlock --no-mmap -cb "
      "--no-warmup ",
      0, "leave it out"},
-    {" -hff -hft -mu -md -mm -sp -sysf -spf -mli -co -cl -dt -fit -fitt -rea -lv -pg -pc -sf ", 0,
+    {" -hff -hft -mu -mm -sp -sysf -spf -mli -co -cl -dt -fit -fitt -rea -lv -pg -pc -sf ", 0,
      "see the help"},
 };
 
@@ -175,6 +200,16 @@ static bool parse_cache_type(const parser *self, fulmen_cache_type *type) {
     return place >= 0;
 }
 
+static bool parse_template(const parser *self, const char **chosen) {
+    static const char *const names[] = {FULMEN_TEMPLATE_NAMES};
+    *chosen = optarg;
+    if (strstr(optarg, "{{") || strstr(optarg, "{%")) return true;
+    const int place =
+        parse_word(self->name, "--chat-template", optarg, names, sizeof names / sizeof *names);
+    if (place >= 0) *chosen = names[place];
+    return place >= 0;
+}
+
 static bool parse_value(const parser *self, llm_options *options) {
     fulmen_sampler_options *sampling = &options->sampling;
     switch (self->flag->key) {
@@ -204,10 +239,20 @@ static bool parse_value(const parser *self, llm_options *options) {
     case REPEAT_LAST_N: return parse_whole(self, UNLIMITED, INT32_MAX, &options->repeat_last_n);
     case 'f': options->file = optarg; return true;
     case SYSTEM_PROMPT: options->system_prompt = optarg; return true;
-    case CHAT_TEMPLATE: options->chat_template = optarg; return true;
+    case CHAT_TEMPLATE: return parse_template(self, &options->chat_template);
     case IGNORE_EOS: options->ignore_eos = true; return true;
     case VERBOSE_PROMPT: options->verbose_prompt = true; return true;
     case PRECISION: return parse_precision(self->name, optarg, &options->precision);
+    case 'j': options->json_schema = optarg; return true;
+    case NO_THINK: options->no_think = true; return true;
+    case DRAFT: options->draft = optarg; return true;
+    case NO_SPECULATION: options->no_speculation = true; return true;
+    case HOST: options->host = optarg; return true;
+    case PORT: return parse_whole(self, 0, UINT16_MAX, &options->port);
+    case API_KEY: options->api_key = optarg; return true;
+    case NO_API_KEY: options->no_api_key = true; return true;
+    case PARALLEL: return parse_whole(self, 1, 256, &options->slots);
+    case TIMEOUT: return parse_whole(self, 1, 86400, &options->timeout);
     case JSON: options->json = true; return true;
     default: return false;
     }
@@ -231,21 +276,23 @@ static bool awaits_value(llm_command command, const char *word) {
 
 /* Spells out those of llama.cpp's flags that we have. False after reporting one that we lack. */
 static bool translate_flags(llm_command command, int argc, char **argv) {
-    static char system_prompt[] = "--system-prompt", hub_name[] = "--hf-repo";
+    static char spelled[FLAG_COUNT][24];
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0;
          i += 1 + awaits_value(command, argv[i])) {
         const struct foreign_flag *foreign = find_foreign_flag(argv[i]);
         if (!foreign) continue;
+        const struct flag *ours = find_flag(command, foreign->key);
+        char *name = ours ? spelled[ours - flags] : NULL;
         if (foreign->advice)
             report_usage(argv[0], "'%s' is a flag of llama.cpp's that Fulmen lacks: %s", argv[i],
                          foreign->advice);
-        else if (!find_flag(command, foreign->key) || strchr(argv[i], '='))
+        else if (!ours || strchr(argv[i], '='))
             report_usage(argv[0], "unknown option '%s'", argv[i]);
         else if (i + 1 == argc)
             report_usage(argv[0], "option '%s' needs a value", argv[i]);
         else
-            argv[i] = foreign->key == HUB_NAME ? hub_name : system_prompt;
-        if (argv[i] != hub_name && argv[i] != system_prompt) return false;
+            snprintf(argv[i] = name, sizeof *spelled, "--%s", ours->name);
+        if (argv[i] != name) return false;
     }
     return true;
 }
@@ -277,6 +324,10 @@ static llm_options defaults(llm_command command) {
                          .prefill = 512,
                          .decode = 128,
                          .repetitions = 5,
+                         .host = "127.0.0.1",
+                         .port = 8080,
+                         .slots = command == SERVE ? 8 : 1,
+                         .timeout = 60,
                          .precision = FULMEN_PRECISION_INT8,
                          .sampling = {.size = sizeof(fulmen_sampler_options),
                                       .repeat_penalty = NOT_GIVEN,

@@ -1,12 +1,12 @@
 /* fulmen run: continues a text. Ctrl-C and a closed pipe end it as they end any filter, and lose
  * nothing, since each token is flushed. */
 #include "command.h"
+#include "llm/answer.h"
 #include "llm/failure.h"
-#include "llm/generator.h"
 #include "llm/prompt.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -16,43 +16,47 @@ static const char help[] =
     "Without -p or -f, the text comes from standard input. It gets no chat template: to ask an\n"
     "instruction-tuned model a question, use 'fulmen chat'.\n";
 
-static bool check_fit(const session *run, int64_t count) {
-    if (count <= run->length) return true;
-    if (count <= run->info.trained_length)
-        return FAIL("the prompt has %" PRId64 " tokens, but the context holds %" PRId64
-                    "; raise it with -c, up to the model's %" PRId64,
-                    count, run->length, run->info.trained_length);
-    return FAIL("the prompt has %" PRId64 " tokens, but the context holds %" PRId64
-                "; -c raises it, though the model was trained for only %" PRId64,
-                count, run->length, run->info.trained_length);
+static void report_refusal(const session *run, fulmen_status status) {
+    const int64_t trained = run->info.trained_length;
+    if (status != FULMEN_TOO_LONG)
+        report_error("%s", fulmen_last_error());
+    else if (run->length < trained)
+        report_error("%s; raise it with -c, up to the model's %" PRId64, fulmen_last_error(),
+                     trained);
+    else
+        report_error("%s; -c raises it, though the model was trained for only %" PRId64,
+                     fulmen_last_error(), trained);
 }
 
-static bool tokenize_prompt(const session *run, const char *text, size_t bytes,
-                            token_list *prompt) {
-    /* A text that is to be continued gets no EOS, and no second BOS if it was pasted with one. */
-    const fulmen_token bos = run->vocabulary.bos;
-    const unsigned flags = FULMEN_TOKENIZE_SPECIAL | FULMEN_TOKENIZE_NO_BOS;
-    if ((run->vocabulary.adds_bos && !tokens_append(prompt, &bos, 1)) ||
-        !tokens_append_text(prompt, run->info.tokenizer, text, bytes, flags))
+/* It looks without waiting, since the writer of a pipe may never send anything. */
+static void warn_of_unread_input(const llm_options *options) {
+    int waiting = 0;
+    if (options->prompt && !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 &&
+        waiting > 0)
+        report_warning("standard input was not read, since -p gives the text; 'fulmen chat -p' "
+                       "reads it as a document");
+}
+
+static bool continue_text(const generator *writer, const char *text) {
+    fulmen_request_options options = writer->defaults;
+    options.text = text;
+    answer done;
+    const fulmen_status status = answer_open(&done, writer, &options);
+    if (status != FULMEN_OK) {
+        report_refusal(&writer->session, status);
         return false;
-    if (run->vocabulary.adds_bos && prompt->count > 1 && prompt->ids[1] == bos)
-        memmove(prompt->ids, prompt->ids + 1, (size_t)--prompt->count * sizeof bos);
-    if (prompt->count > 0) return check_fit(run, prompt->count);
-    if (run->vocabulary.bos >= 0) return tokens_append(prompt, &run->vocabulary.bos, 1);
-    return FAIL("the prompt is empty, and the model has no BOS token to start from");
-}
-
-static bool continue_text(generator *writer, const token_list *prompt) {
-    printer out = {0};
-    generation done = generate(writer, prompt, &out);
+    }
+    const bool ok = answer_write(&done);
     /* The newline is no part of the text, but the report should start a line. */
-    if (out.line_is_open && isatty(STDOUT_FILENO)) {
+    if (done.line_is_open && isatty(STDOUT_FILENO)) {
         putchar('\n');
-    } else if (out.line_is_open && done.ending != FAILED) {
+    } else if (done.line_is_open && ok) {
         fputc('\n', stderr);
     }
-    report_generation(writer, &done);
-    return done.ending != FAILED;
+    if (ok) answer_report(&done);
+    answer_close(&done);
+    warn_of_unread_input(writer->session.options);
+    return ok;
 }
 
 int run_main(int argc, char **argv) {
@@ -64,11 +68,7 @@ int run_main(int argc, char **argv) {
     if (!text) return status;
 
     generator writer;
-    token_list prompt = {0};
-    bool done = generator_open(&writer, &options) &&
-                tokenize_prompt(&writer.session, text, bytes, &prompt) &&
-                continue_text(&writer, &prompt);
-    free(prompt.ids);
+    const bool done = generator_open(&writer, &options) && continue_text(&writer, text);
     generator_close(&writer);
     free(text);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;

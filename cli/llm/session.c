@@ -32,44 +32,42 @@ static void report_shrunken_file(int number) {
     _exit(EXIT_FAILURE);
 }
 
-static bool load_from(session *self, const char *path) {
+bool load_model_file(const llm_options *given, const char *path, fulmen_model **model) {
     int shown = -1;
-    char *cache =
-        self->options->pack_cache ? pack_cache_path(path, self->options->precision) : NULL;
-    if (self->options->pack_cache && !cache) return false;
+    char *cache = given->pack_cache ? pack_cache_path(path, given->precision) : NULL;
+    if (given->pack_cache && !cache) return false;
     fulmen_model_options options = {.size = sizeof options,
-                                    .threads = self->options->threads,
-                                    .precision = self->options->precision,
+                                    .threads = given->threads,
+                                    .precision = given->precision,
                                     .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
                                     .progress_host = &shown,
                                     .pack_cache = cache};
     signal(SIGBUS, report_shrunken_file);
-    fulmen_status status = fulmen_model_load(path, &options, &self->model);
+    fulmen_status status = fulmen_model_load(path, &options, model);
     if (shown >= 0) fputs("\r            \r", stderr);
     free(cache);
-    return succeeded(status) && succeeded(fulmen_get_model(self->model, &self->info));
+    return succeeded(status);
 }
 
 static bool load_model(session *self) {
     const llm_options *options = self->options;
     char *pulled = options->is_on_hub ? pull_model(options->model) : NULL;
-    const bool is_loaded =
-        (pulled || !options->is_on_hub) && load_from(self, pulled ? pulled : options->model);
+    const bool is_loaded = (pulled || !options->is_on_hub) &&
+                           load_model_file(options, pulled ? pulled : options->model, &self->model);
     free(pulled);
-    if (!is_loaded) return false;
+    if (!is_loaded || !succeeded(fulmen_get_model(self->model, &self->info))) return false;
     report_warnings(self->info.warnings);
     if (options->command == EMBED && !self->info.embedding_width)
         return FAIL("%s is a %s model, which predicts tokens; only a bert model embeds texts",
                     options->model, self->info.architecture);
-    if (options->command != EMBED && self->info.embedding_width)
+    if (options->command != EMBED && options->command != SERVE && self->info.embedding_width)
         return FAIL("%s predicts no tokens; it is for 'fulmen embed'", options->model);
     return true;
 }
 
 static bool create_context(session *self) {
     int64_t length = self->options->length;
-    if (length == TRAINED_LENGTH || self->options->command == EMBED)
-        length = self->info.trained_length;
+    if (length == TRAINED_LENGTH || self->info.embedding_width) length = self->info.trained_length;
     fulmen_context_options options = {.size = sizeof options,
                                       .threads = self->options->threads,
                                       .length = length == DEFAULT_LENGTH ? 0 : length,

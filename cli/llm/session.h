@@ -20,6 +20,9 @@ typedef struct session {
 bool session_open(session *self, const llm_options *options, bool for_text);
 void session_close(session *self);
 
+/* Loads a model as the options say. The caller owns *model. */
+bool load_model_file(const llm_options *options, const char *path, fulmen_model **model);
+
 /* Room for `rows` rows of logits, to be freed; NULL after reporting. */
 float *session_allocate_logits(const session *self, int64_t rows);
 

@@ -26,7 +26,8 @@ typedef enum fulmen_status {
     FULMEN_DEVICE_ERROR = 7,
     FULMEN_IO_ERROR = 8, /* a file cannot be opened or mapped */
     FULMEN_BAD_FILE = 9, /* it is damaged, or of another format */
-    FULMEN_CANCELLED = 10
+    FULMEN_CANCELLED = 10,
+    FULMEN_TOO_LONG = 11 /* a prompt exceeds the context */
 } fulmen_status;
 
 /* Why this thread's latest failed call failed; "" before the first. The library owns the text,

@@ -29,6 +29,13 @@ fulmen_status fm_grow_cache(fm_cache *cache, int64_t length) {
     return FULMEN_OK;
 }
 
+fulmen_status fm_copy_cache(fm_cache *to, const fm_cache *from, int64_t start, int64_t end) {
+    FM_TRY(fm_grow_cache(to, end));
+    for (int64_t page = start / FM_SPAN; page * FM_SPAN < end; page++)
+        memcpy(to->pages[page], from->pages[page], (size_t)to->page_bytes);
+    return FULMEN_OK;
+}
+
 void fm_free_cache(fm_cache *cache) {
     for (int64_t i = 0; i < cache->page_count; i++)
         ENGINE.free(cache->pages[i]);

@@ -33,6 +33,10 @@ fulmen_status fm_start_cache(fm_cache *cache, const fm_shape *shape, int64_t len
 fulmen_status fm_grow_cache(fm_cache *cache, int64_t length);
 void fm_free_cache(fm_cache *cache);
 
+/* Copies the pages with the positions from `start` to `end`, from a cache of the same kind that
+ * agrees with this one before `start`. */
+fulmen_status fm_copy_cache(fm_cache *to, const fm_cache *from, int64_t start, int64_t end);
+
 fm_cached_head fm_head_in(const fm_cache *cache, const fm_layer_shape *layer, int64_t kv_head);
 
 /* Returns false if a finite element is too large for the cache's type. */

@@ -1,6 +1,8 @@
 """`fulmen chat`: turns, the cache, and the terminal. test_chat_templates.py has the templates."""
 
 import re
+import signal
+import subprocess
 
 import models
 import pytest
@@ -72,7 +74,9 @@ def test_an_answer_that_fills_the_context_does_not_end_the_chat(fulmen, model):
 def test_a_message_beyond_the_context_is_left_out(fulmen, model):
     lines = f"one\n{'x' * 200}\ntwo\n"
     result = fulmen("chat", model(says="OK"), *CHATML, "-c", 128, input=lines, status=1)
-    assert re.search(r"it needs 2\d\d tokens, but the context holds 128", result.stderr)
+    assert re.search(
+        r"left out: the prompt has 2\d\d tokens, but the context holds 128", result.stderr
+    )
     assert questions(prompts(result.stderr)[-1]) == ["one", "two"]
 
 
@@ -125,8 +129,10 @@ def test_lines_can_be_edited_and_recalled(chat, model):
 def test_ctrl_c_at_the_prompt_drops_the_message(chat, model):
     with chat(model(says="OK")) as terminal:
         terminal.expect_prompt()
-        terminal.type("never\\\nmind")
-        terminal.expect_prompt("  mind")
+        terminal.type("never\\\n")
+        terminal.expect_prompt("\n  ")
+        terminal.type("mind")
+        terminal.expect_prompt("mind")
         terminal.type("\x03")
         assert say(terminal, "hello\n") == ["hello"]
 
@@ -135,3 +141,58 @@ def test_an_answer_cannot_drive_the_terminal(chat, model):
     with chat(model(says=models.byte_tokens(b"\x1b]0;t\x07"))) as terminal:
         say(terminal, "hello\n")
         assert terminal.expect("\r\n") == r"\x1b]0;t\x07"
+
+
+def test_a_pasted_block_is_one_message(chat, model):
+    block = "def f():\n\tx = 1 + \\\n\n\treturn x"
+    with chat(model(says="OK")) as terminal:
+        assert say(terminal, block + "\n") == [block]
+
+
+def test_clear_forgets_all_but_the_system_prompt_and_exit_ends_it(fulmen, model):
+    lines = "one\n/clear\r\n/exit now\n/exit\nnever\n"
+    result = fulmen("chat", model(says="OK"), *CHATML, "-sys", "Be kind", input=lines)
+    assert [questions(ids) for ids in prompts(result.stderr)] == [["one"], ["/exit now"]]
+    assert "Be kind" in spelled(prompts(result.stderr)[-1])
+
+
+def test_one_question_takes_piped_input_as_its_document(fulmen, model, tmp_path):
+    def asked(*words, input):
+        result = fulmen("chat", model(says="OK"), *CHATML, *words, input=input)
+        assert result.stdout == "OK\n"
+        return [questions(ids) for ids in prompts(result.stderr)]
+
+    (tmp_path / "question").write_bytes(b"\xef\xbb\xbfWhy?\r\n")
+    for words in (["-p", "Why?"], ["-f", "question"]):
+        assert asked(*words, input="") == [["Why?"]]
+        assert asked(*words, input="  a\r\n/exit\r\n") == [["  a\n/exit\n\nWhy?"]]
+    assert asked("-f", "-", input="a\nb\n") == [["a\nb"]]
+    assert (
+        "left out"
+        in fulmen("chat", model(), *CHATML, "-c", 9, "-p", "a", input="", status=1).stderr
+    )
+
+
+def test_ctrl_c_ends_a_chat_that_reads_a_pipe(build_dir, model):
+    words = [build_dir / "fulmen", "chat", model(says="AB", repeats=True), *CHATML, "-c", "1000000"]
+    with subprocess.Popen(
+        words,
+        **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(b"one\n"), process.stdin.flush()
+        process.stdout.read(1), process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert process.returncode == -signal.SIGINT
+
+
+def test_thinking_can_be_switched_off(fulmen, model):
+    def cue(template, *words):
+        result = fulmen(
+            "chat", model(chat_template=template), "--verbose-prompt", "-n", 0, *words, input="a"
+        )
+        return spelled(prompts(result.stderr)[0][1:]).strip(" ")
+
+    switched = "{{ 'off' if enable_thinking is false else 'on' }}"
+    assert (cue(switched), cue(switched, "--no-think")) == ("on", "off")
+    assert cue("{{ '<think>' }}", "--no-think") == "<think>\n</think>\n\n"

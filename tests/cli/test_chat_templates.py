@@ -1,13 +1,13 @@
 """The tokens that `fulmen chat` feeds, against those of the same template as Jinja renders it."""
 
-import datetime
 import json
 import re
 
-import jinja2.sandbox
+import jinja2
 import models
 import pytest
 from samples import llama_sample
+from templates import render_with_jinja2
 
 QUESTIONS = ["hello world", "and é?", "the end"]
 ANSWER = "OK"
@@ -59,15 +59,6 @@ OWN = {
     "zephyr": ZEPHYR,
 }
 
-# The start of the name of each template among llama.cpp's samples that must be recognized.
-KNOWN = [
-    *("teknium/OpenHermes", "Qwen-Qwen2.5-7B", "Qwen-Qwen3-0.6B", "Llama-3"),
-    "Mistral-Large-Instruct-2407",
-    *("meta-llama-Llama-3.1", "meta-llama-Llama-3.2", "meta-llama-Llama-3.3"),
-    "mistralai/Mistral-7B-Instruct-v0.2 (NOTE",
-    "mistralai/Mistral-7B-Instruct-v0.2 (mistralai 'v1'",
-]
-
 
 @pytest.fixture(scope="module")
 def published():
@@ -78,16 +69,9 @@ def published():
 
 
 def render(template, messages):
-    """As transformers does it. None if the template refuses the messages."""
-
-    def refuse(reason):
-        raise jinja2.TemplateRuntimeError(reason)
-
-    environment = jinja2.sandbox.ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
-    values = {"bos_token": "<s>", "eos_token": "</s>", "add_generation_prompt": True}
-    values |= {"raise_exception": refuse, "strftime_now": datetime.datetime.now().strftime}
+    """None if the template refuses the messages."""
     try:
-        return environment.from_string(template).render(messages=messages, **values)
+        return render_with_jinja2(template, messages=messages)
     except jinja2.TemplateRuntimeError:
         return None
 
@@ -114,21 +98,15 @@ def check_against_jinja(fulmen, path, template, *words, says=ANSWER):
 
 
 @pytest.mark.parametrize("name", OWN)
-def test_a_template_is_recognized_in_its_own_spelling(fulmen, model, name):
+def test_the_models_template_is_run(fulmen, model, name):
     check_against_jinja(fulmen, model(says=ANSWER, chat_template=OWN[name]), OWN[name])
 
 
-def test_a_published_template_is_followed_exactly_or_refused(fulmen, model, published):
-    recognized = []
-    for name, template in published.items():
-        path = model(says=ANSWER, chat_template=template)
-        result = fulmen("chat", path, input="", status=None)
-        if result.returncode == 0:
-            check_against_jinja(fulmen, path, template)
-            recognized.append(name)
-        else:
-            assert "name it with --chat-template" in result.stderr
-    assert [start for start in KNOWN if not any(n.startswith(start) for n in recognized)] == []
+def test_a_system_prompt_that_the_template_refuses_starts_the_first_question(fulmen, model):
+    refusal = "{{ raise_exception('no') if messages[0].role == 'system' }}"
+    words = ["chat", model(chat_template=refusal + CHATML), "--verbose-prompt", "-n", 0]
+    folded = prompts(fulmen(*words, "-sys", "Be brief.", input="Why?"))
+    assert folded == prompts(fulmen(*words, "-p", "Be brief.\n\nWhy?", input=""))
 
 
 @pytest.mark.parametrize(
@@ -137,7 +115,7 @@ def test_a_published_template_is_followed_exactly_or_refused(fulmen, model, publ
 def test_a_named_template_replaces_the_models(fulmen, model, published, name):
     starts = {
         "llama3": "Llama-3",
-        "mistral-v1": KNOWN[-1],
+        "mistral-v1": "mistralai/Mistral-7B-Instruct-v0.2 (mistralai 'v1'",
         "mistral-v3": "Mistral-Large-Instruct-2407",
     }
     template = OWN.get(name) or next(t for n, t in published.items() if n.startswith(starts[name]))
@@ -155,14 +133,12 @@ def test_qwen3_forgets_its_earlier_reasoning(fulmen, model, published):
     "template",
     [
         None,
-        CHATML.replace("assistant\\n", "assistant\\n<think>"),
-        CHATML.replace("<|im_end|>\\n", "<|im_end|>"),
-        "Answer in French. " + CHATML,
-        ZEPHYR.replace("eos_token", "'<|end|>'"),
+        "unknown",
+        CHATML + "{{ messages | pprint }}",
         *(CHATML + end for end in ("{{", "{{ 'a", "{{ '\\", "{#", "{%-", "{{ a -")),
     ],
 )
-def test_a_near_miss_or_a_broken_template_asks_for_a_name(fulmen, model, template):
+def test_a_missing_or_broken_template_asks_for_a_name(fulmen, model, template):
     result = fulmen("chat", model(chat_template=template), input="hello", status=1)
     assert "--chat-template (chatml, " in result.stderr
     assert result.stdout == ""

@@ -120,8 +120,9 @@ def test_an_end_token_stops_it_and_markers_are_not_printed(fulmen, model):
 def test_a_prompt_beyond_the_context_is_refused_with_both_sizes(fulmen, model):
     path = model(vocabulary="bpe", context=32)
     for count, advice in ((17, "up to the model's 32"), (33, "trained for only 32")):
-        result = fulmen("run", path, "-p", "x" * count, "-c", 16, status=1)
-        assert f"the prompt has {count} tokens, but the context holds 16" in result.stderr
+        length = count - 1
+        result = fulmen("run", path, "-p", "x" * count, "-c", length, status=1)
+        assert f"the prompt has {count} tokens, but the context holds {length}" in result.stderr
         assert advice in result.stderr
         assert result.stdout == ""
     assert "generated: 1 " in fulmen("run", path, "-p", "x" * 16, "-c", 16, "--ignore-eos").stderr
@@ -214,7 +215,8 @@ def test_a_model_that_cannot_write_is_refused(fulmen, model):
         ("run m --repeat-penalty 0", "--repeat-penalty takes a number"),
         ("run m -sys a", "unknown option '-sys'"),
         ("chat m -sys", "'-sys' needs a value"),
-        ("chat m -p a", "unknown option '-p'"),
+        ("serve m -p a", "unknown option '-p'"),
+        ("serve m --port 65536", "--port takes a whole number from 0 to 65535"),
         ("chat m --chat-template gemma", "chatml"),
         ("perplexity m -c 2", "from 3"),
         ("perplexity m --chunks 0", "would score nothing"),
@@ -227,3 +229,29 @@ def test_usage_errors(fulmen, line, cause):
     result = fulmen(*line.split(), status=2)
     assert cause in result.stderr
     assert f"fulmen {line.split()[0]} --help" in result.stderr
+
+
+def test_unread_input_gets_a_warning_but_is_not_waited_for(fulmen, model):
+    reader, writer = os.pipe()
+    words = ["run", model(says="OK"), "-p", "a"]
+    assert "not read" not in fulmen(*words, stdin=reader).stderr
+    os.write(writer, b"a document")
+    assert "standard input was not read" in fulmen(*words, stdin=reader).stderr
+    os.close(reader), os.close(writer)
+
+
+def test_a_schema_holds_the_output_to_it(fulmen, model):
+    words = ["run", model(), "-p", "a", "--json-schema"]
+    assert fulmen(*words, '\ufeff{"const": [1, "é"]}').stdout.strip() == '[1, "é"]'
+    assert '"pattern" is not supported' in fulmen(*words, '{"pattern": "a"}', status=1).stderr
+    assert "is not JSON" in fulmen(*words, "{", status=1).stderr
+
+
+def test_a_draft_changes_nothing_but_must_fit(fulmen, model, tmp_path):
+    words = ["run", model(), "-p", "a", "-n", 40, "--temp", 0, "--ignore-eos"]
+    sure = models.write_model(tmp_path / "sure.gguf", tensors=models.recital("AB", repeats=True))
+    drafted = fulmen(*words, "-md", sure)
+    assert drafted.stdout == fulmen(*words, "--no-speculation").stdout
+    assert "guesses right" in drafted.stderr
+    other = models.write_model(tmp_path / "other.gguf", vocabulary="bpe")
+    assert "another vocabulary" in fulmen(*words, "--draft", other, status=1).stderr

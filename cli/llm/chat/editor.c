@@ -7,17 +7,31 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { HISTORY_LINES = 1000 };
+enum { HISTORY_LINES = 1000, PASTE_MILLISECONDS = 15 };
+
+/* Ctrl-^, which we bind to what Enter usually does. */
+#define ACCEPT_KEY "\x1e"
 
 static char *prompt(EditLine *terminal) {
     static char first[] = "> ", further[] = "  ";
     editor *self = NULL;
     el_get(terminal, EL_CLIENTDATA, &self);
     return self->bytes == 0 ? first : further;
+}
+
+/* Nobody types so fast, so a newline that more input follows at once is within a pasted block. */
+static unsigned char on_enter(EditLine *terminal, int key) {
+    (void)key;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (poll(&input, 1, PASTE_MILLISECONDS) == 1 && input.revents == POLLIN)
+        return el_insertstr(terminal, "\n") == 0 ? CC_REFRESH : CC_ERROR;
+    el_push(terminal, ACCEPT_KEY);
+    return CC_NORM;
 }
 
 /* Models read UTF-8, and in the C locale libedit would drop all but ASCII. */
@@ -44,6 +58,12 @@ bool editor_open(editor *self) {
     el_set(self->terminal, EL_SIGNAL, 1); /* it restores the terminal's mode */
     el_set(self->terminal, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(self->terminal, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
+    el_set(self->terminal, EL_BIND, "^I", "ed-insert", NULL);
+    el_set(self->terminal, EL_ADDFN, "fulmen-enter", "End the message, unless within a paste",
+           on_enter);
+    el_set(self->terminal, EL_BIND, "^J", "fulmen-enter", NULL);
+    el_set(self->terminal, EL_BIND, "^M", "fulmen-enter", NULL);
+    el_set(self->terminal, EL_BIND, ACCEPT_KEY, "ed-newline", NULL);
     el_source(self->terminal, NULL);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Reading the user's messages: from a terminal with editing and history, else line by line. A
- * backslash at the end of a line joins the next one to it. */
+ * backslash at the end of a line joins the next one to it, and a pasted block is one message. */
 #ifndef FULMEN_CLI_LLM_CHAT_EDITOR_H
 #define FULMEN_CLI_LLM_CHAT_EDITOR_H
 

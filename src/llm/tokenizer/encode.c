@@ -7,39 +7,27 @@
 /* So that a position in a spelled word fits in 31 bits. */
 #define MOST_TEXT_BYTES (512 * FM_MIB)
 
-typedef struct buffer {
-    char *bytes;
-    int64_t room;
-} buffer;
-
 typedef struct encoding {
     const fulmen_tokenizer *tokenizer;
     int matched, barred; /* the traits of added tokens to look for, and never to give */
     int64_t count, capacity;
-    buffer tokens; /* the caller's stay untouched until all is done */
-    buffer composed, spelled, pieces, mended;
+    fm_tokens tokens; /* the caller's stay untouched until all is done */
+    fm_bytes composed, spelled, pieces, mended;
+    fm_marker_guard *guard;
+    const void *client;
+    const char *start; /* of the whole text */
     fm_matcher *matcher;
     const char *run, *mended_run;
 } encoding;
 
-/* Keeps the first `kept` bytes. */
-static fulmen_status reserve(buffer *memory, int64_t bytes, int64_t kept) {
-    if (bytes <= memory->room) return FULMEN_OK;
-    const int64_t room = fm_max(fm_max(bytes, 2 * kept), 4 * FM_KIB);
-    char *larger = ENGINE.allocate(room);
-    if (!larger) return LLM_FAIL(FULMEN_OUT_OF_MEMORY, "not enough memory to tokenize the text");
-    if (kept) memcpy(larger, memory->bytes, (size_t)kept);
-    ENGINE.free(memory->bytes);
-    *memory = (buffer){larger, room};
-    return FULMEN_OK;
+static fulmen_status reserve(fm_bytes *memory, int64_t bytes) {
+    return LLM_RESERVE(&memory->text, &memory->room, bytes, 0);
 }
 
 static fulmen_status emit(encoding *job, fulmen_token token) {
-    const int64_t used = job->count * (int64_t)sizeof token;
     if (job->count++ >= job->capacity) return FULMEN_OK;
-    FM_TRY(reserve(&job->tokens, used + (int64_t)sizeof token, used));
-    memcpy(job->tokens.bytes + used, &token, sizeof token);
-    return FULMEN_OK;
+    job->tokens.count = job->count - 1;
+    return fm_add_tokens(&job->tokens, &token, 1);
 }
 
 static fulmen_token allowed_token(const encoding *job, fm_span spelled) {
@@ -78,8 +66,8 @@ static fulmen_status emit_piece(encoding *job, fm_span piece) {
 
 static fulmen_status encode_word(encoding *job, bool after_space, fm_span text) {
     const fulmen_tokenizer *tokenizer = job->tokenizer;
-    FM_TRY(reserve(&job->spelled, (text.bytes + 1) * FM_SPACE_MARK_BYTES, 0));
-    char *spelled = job->spelled.bytes;
+    FM_TRY(reserve(&job->spelled, (text.bytes + 1) * FM_SPACE_MARK_BYTES));
+    char *spelled = job->spelled.text;
     const int64_t prefix =
         after_space ? fm_spell(tokenizer->scheme, (fm_span){" ", 1}, spelled) : 0;
     const fm_span word = {spelled, prefix + fm_spell(tokenizer->scheme, text, spelled + prefix)};
@@ -88,8 +76,8 @@ static fulmen_status encode_word(encoding *job, bool after_space, fm_span text) 
         tokenizer->patterns.takes_whole_words ? allowed_token(job, word) : -1;
     if (whole >= 0) return emit(job, whole);
 
-    FM_TRY(reserve(&job->pieces, fm_merge_memory(word), 0));
-    const fm_piece *pieces = fm_merge(tokenizer, word, job->barred, job->pieces.bytes);
+    FM_TRY(reserve(&job->pieces, fm_merge_memory(word)));
+    const fm_piece *pieces = fm_merge(tokenizer, word, job->barred, job->pieces.text);
     for (int64_t at = 0; at < word.bytes; at += pieces[at].bytes)
         FM_TRY(emit_piece(job, fm_slice(word, at, at + pieces[at].bytes)));
     return FULMEN_OK;
@@ -127,10 +115,10 @@ static fulmen_status encode_byte_level(encoding *job, fm_span run) {
         at += bytes;
         if (bytes) continue;
         if (job->mended_run == run.text) {
-            FM_TRY(reserve(&job->mended, run.bytes, 0));
-            job->mended_run = memcpy(job->mended.bytes, run.text, (size_t)run.bytes);
+            FM_TRY(reserve(&job->mended, run.bytes));
+            job->mended_run = memcpy(job->mended.text, run.text, (size_t)run.bytes);
         }
-        job->mended.bytes[at++] = '\x1a';
+        job->mended.text[at++] = '\x1a';
     }
     return fm_cut_words(&job->tokenizer->patterns, &job->matcher,
                         (fm_span){job->mended_run, run.bytes}, take_word, job);
@@ -164,8 +152,8 @@ static bool is_ascii(fm_span text) {
 FM_NOINLINE static fulmen_status encode_run(encoding *job, fm_span run) {
     const fulmen_tokenizer *tokenizer = job->tokenizer;
     if (tokenizer->composes && !is_ascii(run)) {
-        FM_TRY(reserve(&job->composed, FM_MOST_NFC_GROWTH * run.bytes, 0));
-        run = (fm_span){job->composed.bytes, fm_compose(run, job->composed.bytes)};
+        FM_TRY(reserve(&job->composed, FM_MOST_NFC_GROWTH * run.bytes));
+        run = (fm_span){job->composed.text, fm_compose(run, job->composed.text)};
         FM_TRY(ENGINE.check_range("the text's bytes in NFC", run.bytes, MOST_TEXT_BYTES));
     }
     if (tokenizer->scheme == FM_WORDPIECE)
@@ -184,7 +172,10 @@ static int64_t find_added(const encoding *job, fm_span text, int64_t length, ful
               tokenizer->added_last[byte[at + length - 1]]))
             continue;
         *token = fm_find_token(tokenizer, fm_slice(text, at, at + length));
-        if (*token >= 0 && tokenizer->entries[*token].traits & traits) return at;
+        const int found = *token < 0 ? 0 : tokenizer->entries[*token].traits & traits;
+        if (found && (!job->guard || found == FM_INDENT ||
+                      job->guard(job->client, *token, text.text + at - job->start, length)))
+            return at;
     }
     return -1;
 }
@@ -211,6 +202,32 @@ static fulmen_status encode(encoding *job, fm_span text, bool is_whole) {
     if (is_whole && tokenizer->adds_bos) FM_TRY(emit(job, tokenizer->bos));
     FM_TRY(encode_text(job, text, FM_LONGEST_ADDED));
     return is_whole && tokenizer->adds_eos ? emit(job, tokenizer->eos) : FULMEN_OK;
+}
+
+static void release(encoding *job) {
+    fm_matcher_free(job->matcher);
+    ENGINE.free(job->composed.text);
+    ENGINE.free(job->mended.text);
+    ENGINE.free(job->pieces.text);
+    ENGINE.free(job->spelled.text);
+}
+
+fulmen_status fm_tokenize_prompt(const fulmen_tokenizer *tokenizer, fm_span text,
+                                 fm_marker_guard *guard, const void *client, fm_tokens *tokens) {
+    FM_TRY(ENGINE.check_range("the prompt's bytes", text.bytes, MOST_TEXT_BYTES));
+    encoding job = {.tokenizer = tokenizer,
+                    .matched = FM_ADDED,
+                    .barred = guard ? FM_CONTROL | FM_USER_DEFINED : 0,
+                    .count = tokens->count,
+                    .capacity = INT64_MAX,
+                    .tokens = *tokens,
+                    .guard = guard,
+                    .client = client,
+                    .start = text.text};
+    const fulmen_status status = encode(&job, text, false);
+    release(&job);
+    *tokens = job.tokens;
+    return status;
 }
 
 static fulmen_status check_flags(unsigned flags) {
@@ -242,15 +259,11 @@ fulmen_status fulmen_tokenize(const fulmen_tokenizer *tokenizer, const char *tex
         encode(&job, (fm_span){text, bytes}, !(flags & FULMEN_TOKENIZE_NO_BOS));
     if (status == FULMEN_OK) {
         const int64_t written = fm_min(job.count, capacity);
-        if (tokens && job.tokens.bytes)
-            memcpy(tokens, job.tokens.bytes, (size_t)written * sizeof *tokens);
+        if (tokens && job.tokens.ids)
+            memcpy(tokens, job.tokens.ids, (size_t)written * sizeof *tokens);
         *count = job.count;
     }
-    fm_matcher_free(job.matcher);
-    ENGINE.free(job.composed.bytes);
-    ENGINE.free(job.mended.bytes);
-    ENGINE.free(job.pieces.bytes);
-    ENGINE.free(job.spelled.bytes);
-    ENGINE.free(job.tokens.bytes);
+    release(&job);
+    ENGINE.free(job.tokens.ids);
     return status;
 }

@@ -94,6 +94,7 @@ static fulmen_status read_tokens(const fulmen_gguf_value *tokens, const fulmen_g
         tokenizer->entries[token] = (fm_entry){used, bytes, 0, traits_of(type, spelled)};
         used += bytes;
         tokenizer->texts[used++] = '\0';
+        tokenizer->longest_text = fm_max(tokenizer->longest_text, spelled.bytes);
 
         if (spelled.bytes == 0) continue; /* converters pad a vocabulary with these */
         const fulmen_token first =

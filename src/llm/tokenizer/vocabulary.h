@@ -2,6 +2,7 @@
 #ifndef FM_LLM_TOKENIZER_VOCABULARY_H
 #define FM_LLM_TOKENIZER_VOCABULARY_H
 
+#include "llm/lists.h"
 #include "llm/tokenizer/patterns.h"
 #include "llm/tokenizer/spelling.h"
 #include "llm/tokenizer/unicode.h"
@@ -32,8 +33,9 @@ struct fulmen_tokenizer {
     fm_scheme scheme;
     int64_t count;
     fm_entry *entries;
-    char *texts;     /* what the tokens stand for, each followed by a zero byte */
-    fm_table tokens; /* by their spelling */
+    char *texts;          /* what the tokens stand for, each followed by a zero byte */
+    int64_t longest_text; /* no token takes more bytes of a text */
+    fm_table tokens;      /* by their spelling */
     fulmen_token bos, eos;
     bool adds_bos, adds_eos;
     bool composes; /* it brings a text to NFC first */
@@ -63,9 +65,22 @@ FM_INLINE fulmen_token fm_find_token(const fulmen_tokenizer *tokenizer, fm_span 
     return fm_table_find(&tokenizer->tokens, spelled, spelled.bytes);
 }
 
+FM_INLINE fm_span fm_text_of(const fulmen_tokenizer *tokenizer, fulmen_token token) {
+    const fm_entry *entry = &tokenizer->entries[token];
+    return (fm_span){tokenizer->texts + entry->start, entry->bytes};
+}
+
 FM_INLINE bool fm_is_blank(char byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
+
+/* Whether the marker that a text spells at that place may become its token. */
+typedef bool fm_marker_guard(const void *client, fulmen_token marker, int64_t at, int64_t bytes);
+
+/* Appends a text's tokens, with none added at its ends. Without a guard, all markers become theirs.
+ */
+fulmen_status fm_tokenize_prompt(const fulmen_tokenizer *tokenizer, fm_span text,
+                                 fm_marker_guard *guard, const void *client, fm_tokens *tokens);
 
 /* Fills `entries`, `texts`, the tables and `byte_tokens`, given `scheme` and `has_merges`. */
 fulmen_status fm_read_vocabulary(const fulmen_gguf *file, fulmen_tokenizer *tokenizer);
