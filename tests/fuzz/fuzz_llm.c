@@ -43,16 +43,16 @@ static void try_tokenizer(const uint8_t *data, size_t size) {
     fulmen_tokenizer_free(tokenizer);
 }
 
-/* Damaged weights give logits of any value, which the sampler may refuse. */
+/* Damaged weights give keys and logits of any value, which the cache and the sampler may refuse. */
 static void generate(fulmen_context *context, int64_t choices) {
     static const fulmen_sampler_options options = {sizeof options, 1.5, 5, 0.9, 0.01, 0.7, 1};
     fulmen_sampler *sampler = NULL;
     float *logits = malloc((size_t)choices * sizeof *logits);
     require(logits && fulmen_sampler_create(&options, &sampler) == FULMEN_OK);
     fulmen_token tokens[] = {0, (fulmen_token)choices - 1, 0};
-    require(fulmen_context_feed(context, tokens, 3, logits, 1) == FULMEN_OK);
-    is_refusal(fulmen_sample(sampler, logits, choices, tokens, 2, &tokens[2]));
-    require(fulmen_context_feed(context, &tokens[2], 1, logits, 1) == FULMEN_OK);
+    if (!is_refusal(fulmen_context_feed(context, tokens, 3, logits, 1)))
+        is_refusal(fulmen_sample(sampler, logits, choices, tokens, 2, &tokens[2]));
+    is_refusal(fulmen_context_feed(context, &tokens[2], 1, logits, 1));
     fulmen_sampler_free(sampler);
     free(logits);
 }

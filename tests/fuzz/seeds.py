@@ -1,6 +1,7 @@
 """Writes small valid files for a fuzzer to start from. Usage: seeds.py READER FOLDER"""
 
 import json
+import random
 import sys
 from pathlib import Path
 
@@ -92,7 +93,41 @@ def write_convert(folder):
         )
 
 
+def write_template(folder):
+    from test_templates import EXPRESSIONS, STATEMENTS
+
+    for i, source in enumerate([f"{{{{ {x} }}}}" for x in EXPRESSIONS.split("\n")] + STATEMENTS):
+        (folder / f"template-{i}").write_text(source, encoding="utf-8")
+
+
+def write_schema(folder):
+    from test_schemas import random_schema
+
+    for seed in range(40):
+        schema = {"$defs": {"a": random_schema(random.Random(seed))}}
+        schema["anyOf"] = [{"$ref": "#/$defs/a"}, {"items": {"$ref": "#"}}][: 1 + seed % 2]
+        (folder / f"schema-{seed}").write_text(json.dumps(schema))
+
+
+def write_request(folder):
+    template = "{# <tool_call> #}{{ messages | tojson }}{{ tools | tojson }}{{ x }}"
+    small = {"layers": 1, "width": 8, "hidden": 8, "heads": 1, "kv_heads": 1, "context": 1024}
+    models.write_model(folder.parent / "request.gguf", chat_template=template, **small)
+    call = {"id": "1", "function": {"name": "f", "arguments": "{}"}}
+    asked = [{"role": "user", "content": [{"type": "text", "text": "a"}]}]
+    tools = [{"type": "function", "function": {"name": "f", "strict": True, "parameters": {}}}]
+    shape = {"type": "json_schema", "json_schema": {"schema": {"enum": [1, "a"]}}}
+    bodies = [
+        {"messages": [*asked, {"role": "assistant", "tool_calls": [call]}], "tools": tools},
+        {"messages": asked, "tools": tools, "tool_choice": "required", "stream": True},
+        {"messages": asked, "response_format": shape, "chat_template_kwargs": {"x": 1}},
+        {"messages": asked, "logprobs": True, "top_logprobs": 2, "reasoning_effort": "none"},
+        {"prompt": [1, 5], "logprobs": 1, "stop": ["a"], "logit_bias": {"7": -3}, "seed": 1},
+        {"prompt": "a", "temperature": 0.5, "top_p": 0.9, "frequency_penalty": 1, "max_tokens": 3},
+    ]
+    for i, body in enumerate(bodies):
+        (folder / f"request-{i}").write_text(json.dumps(body))
+
+
 if __name__ == "__main__":
-    {"convert": write_convert, "gguf": write_gguf, "llm": write_llm, "npy": write_npy}[sys.argv[1]](
-        Path(sys.argv[2])
-    )
+    globals()[f"write_{sys.argv[1]}"](Path(sys.argv[2]))

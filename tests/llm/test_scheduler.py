@@ -5,11 +5,13 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import folders
 import jsonschema
 import models
 import numpy as np
 import pytest
 from architectures import write_design
+from commands import BUILD, run
 from language import llm, open_model
 from scripted import scripted
 
@@ -235,3 +237,16 @@ def test_python_names_what_is_wrong(path):
             model.chat("a")
         with pytest.raises(ValueError, match="no embeddings"):
             model.embed("a")
+
+
+def test_python_embeds_as_the_command_does(tmp_path):
+    folders.write_folder(tmp_path, folders.bert_files()[0])
+    path, texts = tmp_path / "bert.gguf", ["hello world", "the ab"]
+    run(BUILD / "fulmen", "convert", tmp_path, "-o", path)
+    printed = run(BUILD / "fulmen", "embed", path, "--json", input="\n".join(texts))
+    expected = np.float32([json.loads(line) for line in printed.splitlines() if line[0] == "["])
+    with llm().Model(path) as model:
+        assert np.array_equal(model.embed(texts), expected)
+        assert np.array_equal(model.embed(texts[1]), expected[1])
+        with pytest.raises(ValueError, match="only embeds"):
+            model.chat("a")
