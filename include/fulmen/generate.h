@@ -3,7 +3,8 @@
  *
  * An answer depends on its request alone: not on the other requests, on what is cached, on the
  * threads or on speculation. Options structs are as in llm.h. All texts are UTF-8, and end in a
- * zero byte. JSON has the forms of OpenAI's API. */
+ * zero byte. JSON has the forms of OpenAI's API. Templates and schemas are read by recursion, so
+ * unlike the rest of Fulmen these calls may take up to 1 MiB of stack. */
 #ifndef FULMEN_GENERATE_H
 #define FULMEN_GENERATE_H
 

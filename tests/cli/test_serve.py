@@ -90,7 +90,9 @@ def test_an_answer_is_the_same_under_any_load(model):
 
 
 def test_tool_calls_go_out_and_come_back(model):
-    template = "{# <tool_call> #}{{ messages[1].tool_calls[0].function.arguments.x if messages[1] else 1 }}"
+    template = (
+        "{# <tool_call> #}{{ messages[1].tool_calls[0].function.arguments.x if messages[1] }}f"
+    )
     call = '<tool_call>{"name": "f", "arguments": {"x": 0.1}}</tool_call>'
     with Server(model(**scripted(call), chat_template=template)) as server:
         (choice,) = server.chat(tools=TOOLS).choices
@@ -101,7 +103,7 @@ def test_tool_calls_go_out_and_come_back(model):
         later = server.chat(
             messages=[*HELLO, choice.message.model_dump(), result], tools=TOOLS, tool_choice="none"
         )
-        assert (later.choices[0].message.content, later.usage.prompt_tokens) == (call, 5)
+        assert (later.choices[0].message.content, later.usage.prompt_tokens) == (call, 6)
         forced = {"type": "function", "function": {"name": "f"}}
         with server.client.chat.completions.stream(
             model="m", messages=HELLO, tools=TOOLS, tool_choice=forced

@@ -11,7 +11,20 @@ from pages import PAGES, SOURCE_FOLDERS, code_spans, prose_of, samples_in, unkno
 
 # Others' programs, which are not run. What they are given of ours must still exist.
 FOREIGN = {
-    *("apt", "apt-get", "cat", "cd", "cmake", "cpack", "dpkg", "echo", "export", "git", "grep"),
+    *(
+        "apt",
+        "apt-get",
+        "cat",
+        "cd",
+        "cmake",
+        "cpack",
+        "curl",
+        "dpkg",
+        "echo",
+        "export",
+        "git",
+        "grep",
+    ),
     *("head", "jq", "ldd", "man", "mkdir", "mpirun", "pip", "printf", "tar", "update-alternatives"),
 }
 STAND_INS = {".npy": "matrix.npy", ".gguf": "model.gguf", ".txt": "text.txt", ".raw": "text.txt"}

@@ -16,8 +16,8 @@ from language import llm, open_model
 from scripted import scripted
 
 NAMES = models.tokens_of("spm")
-HERMES = "{# <tool_call> #}{{ messages[-1].content }}"
-GRANITE, LLAMA = "{# <|tool_call|> #}{{ 1 }}", "{# <|start_header_id|>ipython #}{{ 1 }}"
+HERMES = "{# <tool_call> #}{{ tools }}"
+GRANITE, LLAMA = "{# <|tool_call|> #}{{ tools }}", "{# <|start_header_id|>ipython #}{{ tools }}"
 PARAMETERS = {"properties": {"x": {"enum": [0.1, 2]}}, "required": ["x"]}
 TOOLS = [
     {"type": "function", "function": {"name": name, "parameters": PARAMETERS}} for name in "fg"

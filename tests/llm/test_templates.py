@@ -1,6 +1,9 @@
 """Chat templates, against jinja2."""
 
+import contextlib
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import jinja2
 import models
@@ -63,8 +66,8 @@ CONVERSATIONS = [
     {"messages": CALLS, "tools": TOOLS},
     {"messages": [SYSTEM, *CALLS, message("assistant", "20°C."), TURNS[-1]], "tools": TOOLS},
 ]
-# A template takes tools only if we can read its model's calls. This comment makes any such a one.
-TAKES_TOOLS = "{# <tool_call> #}"
+# A template takes tools only if we can read its model's calls. This makes any such a one.
+TAKES_TOOLS = "{# <tool_call> #}f"
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +82,7 @@ def rendered(model, messages=(QUESTION,), tools=None, **variables):
 
 
 def render(path, source, **variables):
-    with llm().Model(path, chat_template=source, threads=1) as model:
+    with llm().Model(path, chat_template=source, threads=1, context_length=32768) as model:
         return rendered(model, **variables)
 
 
@@ -182,7 +185,7 @@ def test_constructs_behave_as_in_jinja2(path, source):
         ("{% set r = range(9999) %}{% for a in r %}{{ r == r }}{{ r == r }}{% endfor %}", "steps"),
         ("{{ 'abcdefgh' * 9999999 }}", "exceeds 16777216 characters"),
         ("{{ [1] * 999999999 }}", "more than 256 MiB"),
-        ("{{ 'a' * 999999 }}", "999999 bytes, but the context holds"),
+        ("{{ 'a' * 9999999 }}", "9999999 bytes, but the context holds"),
     ],
     ids=range(17),
 )
@@ -206,10 +209,58 @@ def test_what_cannot_be_rendered_is_named(path, source, cause):
 )
 def test_a_marker_from_outside_stays_text_whatever_the_template_does(path, use):
     marker = "<|im_start|>"
-    tools = [{"type": "function", "function": {"name": marker, marker: 1}}]
+    tools = [{"type": "function", "function": {"name": "f", marker: marker}}]
     source = TAKES_TOOLS + marker + "{{ " + use + " }}"
     with llm().Model(path, chat_template=source) as model:
         options = {"tools": tools, "template_variables": {"variable": marker}, "max_tokens": 0}
         tokens = model.chat([message("user", marker, name="start|>")], **options).prompt_tokens
     assert text_of(tokens).count(marker) > 1
     assert tokens.count(models.tokens_of("bpe").index(marker)) == 1
+
+
+def test_tools_are_taken_where_the_template_writes_calls_as_json(path):
+    accepted = {}
+    for file in llama_sample("templates").glob("*.jinja"):
+        with contextlib.suppress(ValueError):
+            accepted[file.stem] = render(path, file.read_text(), messages=CALLS, tools=TOOLS)
+    for part in (
+        "Hermes-3",
+        "Qwen2.5",
+        "Qwen3-0.6B",
+        "Llama-3.1",
+        "granite-3.3",
+        "granite-4.0",
+        "Qwen-QwQ",
+    ):
+        assert any(part in name for name in accepted), part
+    for name, text in accepted.items():
+        assert "The weather in a city" in text, name
+        # Granite 3 and SmolLM3 leave earlier calls out.
+        assert '"city": "Z' in text or "[1, 2]" not in text, name
+    with pytest.raises(ValueError, match="tools would be left out"):
+        render(path, TAKES_TOOLS[:-1] + "{{ 1 }}", tools=TOOLS)
+
+
+def test_the_deepest_input_fits_the_stated_stack(path):
+    def attempt(source, **options):
+        with (
+            llm().Model(path, chat_template=source) as model,
+            pytest.raises(ValueError, match="deep"),
+        ):
+            model.chat("a", **options)
+
+    loop = {"type": "object", "required": ["a"], "properties": {"a": {"$ref": "#/$defs/b"}}}
+    previous = threading.stack_size(2**20)
+    with ThreadPoolExecutor(1) as thread:
+        for source in (
+            "{{ " + "(" * 999,
+            "{% if 1 %}" * 999,
+            "{% macro f() %}{{ f() | e }}{% endmacro %}{{ f() }}",
+        ):
+            thread.submit(attempt, source).result()
+        thread.submit(
+            attempt,
+            "{{ 1 }}",
+            json_schema=loop | {"$defs": {"b": {"anyOf": [{"$ref": "#/$defs/b"}]}}},
+        ).result()
+    threading.stack_size(previous)

@@ -115,7 +115,16 @@ def test_pkg_config(installed, new_project, model, version, static):
 def test_the_deb_declares_what_it_needs(deb, packages):
     depends = run("dpkg-deb", "--field", deb, "Depends")
     names = {re.match(r"[a-z]+", entry.strip())[0] for entry in depends.split(",")}
-    assert names == {"libc", "libcurl", "libedit", "libjansson", "libnettle", "libpcre", "libutf"}
+    assert names == {
+        "libc",
+        "libcurl",
+        "libedit",
+        "libevent",
+        "libjansson",
+        "libnettle",
+        "libpcre",
+        "libutf",
+    }
     assert run("dpkg-deb", "--info", deb, "triggers") == "activate-noawait ldconfig\n"
     for line in run("dpkg-deb", "--contents", deb).splitlines():
         assert re.match(r"(lrwxrwxrwx|.rw.r-.r-.) root/root .* \./usr/", line), line

@@ -12,6 +12,7 @@ typedef struct maker {
     int64_t length;
     fm_prompt *prompt;
     json_t *variables, *messages;
+    const char *first_tool; /* its name, or NULL */
     size_t system_messages; /* at the start */
     fm_bytes text, origins; /* the second has the top byte of a jinja_char, for each of the first */
 } maker;
@@ -91,6 +92,8 @@ static fulmen_status take_output(void *host, const jinja_char *output, int64_t l
         const int64_t count = utf8proc_encode_char((int32_t)(output[i] & JINJA_CODE), bytes);
         FM_TRY(add_text(m, (char *)bytes, count, output[i]));
     }
+    if (m->first_tool && !strstr(m->text.text, m->first_tool))
+        return LLM_UNSUPPORTED("tools would be left out of the prompt by this chat template");
     m->prompt->opens_thought = ends_with_opener(m);
     if (m->prompt->opens_thought && m->options->flags & FULMEN_NO_THINKING) {
         /* This template has no switch, so the model is shown a thought that is already over. */
@@ -202,6 +205,8 @@ static fulmen_status make(maker *m, json_t *tools) {
     FM_TRY(fm_adapt_messages(m->messages));
     while (fm_has_role(json_array_get(m->messages, m->system_messages), "system"))
         m->system_messages++;
+    const json_t *function = json_object_get(json_array_get(tools, 0), "function");
+    m->first_tool = json_string_value(json_object_get(function, "name"));
     FM_TRY(set_variables(m, tools));
     return render_to_fit(m);
 }

@@ -56,7 +56,7 @@ static const fm_call_form *call_form_of(const char *source) {
     static const fm_call_form granite = {
         {"<|tool_call|>", "<tool_call>"}, NULL, "arguments", true, false};
     static const fm_call_form llama = {{"<|python_tag|>"}, NULL, "parameters", false, true};
-    if (strstr(source, "<function") || strstr(source, "<arg_key")) return NULL;
+    if (strstr(source, "<function=") || strstr(source, "<arg_key")) return NULL;
     if (strstr(source, "<|tool_call|>")) return &granite;
     if (strstr(source, "<tool_call>")) return &hermes;
     return strstr(source, "<|start_header_id|>ipython") ? &llama : NULL;
