@@ -34,7 +34,7 @@ def read_scores(path):
     return [name for name, total in ranked if total > 0]
 """
 QUESTIONS = {
-    "Editing code": f"Rename the function to best_names, and give all the code:\n```python\n{CODE}```",
+    "Editing code": f"Rename the function to best, and give all the code:\n```python\n{CODE}```",
     "A story": "Write a long story about a lighthouse keeper.",
     "An explanation": "Explain in detail how a bicycle's gears work.",
     "A summary": "Summarize this licence:\n{licence}",

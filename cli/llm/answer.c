@@ -63,9 +63,9 @@ bool answer_end_line(answer *self) {
            print_text(self, "\n", 1);
 }
 
-void answer_report(const answer *self) {
+bool answer_report(const answer *self) {
     const fulmen_request_info *info = &self->info;
-    if (self->ending == FULMEN_ABORTED && !info->answer_tokens) return;
+    if (self->ending == FULMEN_ABORTED && !info->answer_tokens) return true;
     const int64_t read = info->prompt_tokens - info->cached_tokens;
     fprintf(stderr, "[prompt: %" PRId64 " tokens at %.1f/s", read,
             (double)read / (self->first_piece - self->start));
@@ -82,4 +82,8 @@ void answer_report(const answer *self) {
         report_warning("stopped because the context of %" PRId64
                        " tokens is full; -c sets a longer one",
                        self->writer->session.length);
+    const bool is_cut =
+        self->ending == FULMEN_OUT_OF_TOKENS || self->ending == FULMEN_OUT_OF_CONTEXT;
+    return !is_cut || !self->writer->defaults.json_schema ||
+           FAIL("the JSON is incomplete, since the answer ran out of tokens");
 }

@@ -19,7 +19,7 @@ typedef struct answer {
 
 /* A failure is not reported, and leaves nothing to close. *self must stay where it is. */
 fulmen_status answer_open(answer *self, const generator *writer,
-                          const fulmen_request_options *options);
+                          const fulmen_request_options *given);
 void answer_close(answer *self);
 
 /* False after reporting why. A cancelled request is no failure. */
@@ -27,7 +27,8 @@ bool answer_write(answer *self);
 /* The same for a newline, unless the text ends with one. */
 bool answer_end_line(answer *self);
 
-/* On stderr: the speeds, and a warning if the context is full. */
-void answer_report(const answer *self);
+/* On stderr: the speeds, and a warning if the context is full. False after reporting that the JSON
+ * of a schema was cut short. */
+bool answer_report(const answer *self);
 
 #endif

@@ -46,14 +46,14 @@ static bool continue_text(const generator *writer, const char *text) {
         report_refusal(&writer->session, status);
         return false;
     }
-    const bool ok = answer_write(&done);
+    bool ok = answer_write(&done);
     /* The newline is no part of the text, but the report should start a line. */
     if (done.line_is_open && isatty(STDOUT_FILENO)) {
         putchar('\n');
     } else if (done.line_is_open && ok) {
         fputc('\n', stderr);
     }
-    if (ok) answer_report(&done);
+    ok = ok && answer_report(&done);
     answer_close(&done);
     warn_of_unread_input(writer->session.options);
     return ok;

@@ -10,6 +10,7 @@ import json
 import queue
 import threading
 from collections.abc import Generator, Iterable
+from contextlib import ExitStack
 from typing import Any, Literal
 
 from . import _llm_library as raw
@@ -32,6 +33,13 @@ class Answer:
     finish_reason: Literal["stop", "length", "tool_calls"] | None = None
     prompt_tokens: list[int] = dataclasses.field(default_factory=list)
     cached_tokens: int = 0
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """A whole answer as the assistant's turn, to append to the messages."""
+        calls = [{"type": "function", "function": call} for call in self.tool_calls]
+        reasoning = {"reasoning_content": self.reasoning} if self.reasoning else {}
+        return {"role": "assistant", "content": self.text, "tool_calls": calls} | reasoning
 
     def __str__(self) -> str:
         return self.text
@@ -98,6 +106,18 @@ class Request:
             raw.library.fulmen_request_cancel(self.handle)
 
 
+class RunnerThread(threading.Thread):
+    pass
+
+
+def release(owned: ExitStack) -> None:
+    """Frees a model. The garbage collector may ask for that within the model's own step."""
+    if isinstance(threading.current_thread(), RunnerThread):
+        threading.Thread(target=owned.close).start()
+    else:
+        owned.close()
+
+
 class Runner:
     """Owns a scheduler. Its thread lives only while there are requests."""
 
@@ -124,7 +144,7 @@ class Runner:
             self.unfinished[id(request)] = request
             self.arrived.append(request)
             if not self.thread:
-                self.thread = threading.Thread(target=self.run, args=[self.scheduler], daemon=True)
+                self.thread = RunnerThread(target=self.run, args=[self.scheduler], daemon=True)
                 self.thread.start()
 
     def take_piece(self, key: int, piece: Any) -> None:
@@ -148,6 +168,6 @@ class Runner:
             scheduler, self.scheduler, thread = self.scheduler, c.c_void_p(), self.thread
             for request in self.unfinished.copy().values():
                 raw.library.fulmen_request_cancel(request.handle)
-        if thread and thread is not threading.current_thread():
+        if thread:
             thread.join()
         raw.library.fulmen_scheduler_free(scheduler)

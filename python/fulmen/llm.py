@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _llm_library as raw
-from ._llm_runner import Answer, Runner, join
+from ._llm_runner import Answer, Runner, join, release
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -94,7 +94,7 @@ class Model:
         draft: str | os.PathLike[str] | None = None,
     ) -> None:
         owned = ExitStack()
-        self._finalizer = weakref.finalize(self, owned.close)
+        self._finalizer = weakref.finalize(self, release, owned)
         self._embedding = threading.Lock()
 
         def load(file: str | os.PathLike[str]) -> c.c_void_p:
@@ -161,6 +161,8 @@ class Model:
         request = self._describe(options, Options)
         if isinstance(prompt, str):
             request.text = _encode(prompt, "prompt")
+        elif isinstance(prompt, bytes | bytearray):
+            raise TypeError("prompt must be a str or a list of tokens, not bytes")
         else:
             request.tokens, request.token_count = _ids(prompt), len(prompt)
         return self._answer(request, stream)
@@ -185,9 +187,13 @@ class Model:
         if isinstance(messages, str):
             messages = [{"role": "user", "content": messages}]
         request.messages = json.dumps(messages).encode()
-        request.flags |= raw.REASONS_APART | (0 if options.get("think", True) else raw.NO_THINKING)
+        request.flags |= raw.REASONS_APART | (
+            raw.NO_THINKING if options.get("think") is False else 0
+        )
         choices = {"auto": 0, "none": raw.CALLS_NO_TOOL, "required": raw.MUST_CALL_TOOL}
-        if (choice := options.get("tool_choice", "auto")) in choices:
+        if not isinstance(choice := options.get("tool_choice") or "auto", str):
+            raise TypeError("tool_choice must be auto, none, required, or the name of a tool")
+        if choice in choices:
             request.flags |= choices[choice]
         else:
             request.forced_tool = _encode(choice, "tool_choice")
@@ -239,14 +245,15 @@ class Model:
             if options["max_tokens"] < 0:
                 raise ValueError("max_tokens must not be negative")
             request.max_tokens = options["max_tokens"] or -1
-        if "logprobs" in options:
-            request.flags, request.likeliest_count = raw.WITH_LOGPROBS, options["logprobs"]
+        if (likeliest := options.get("logprobs", False)) is not False:
+            request.flags = raw.WITH_LOGPROBS
+            request.likeliest_count = 0 if likeliest is True else likeliest
         request.flags |= raw.NEVER_ENDS if options.get("ignore_eos") else 0
         stops = options.get("stop", ())
         stops = [_encode(stop, "stop") for stop in ([stops] if isinstance(stops, str) else stops)]
         request.stops, request.stop_count = (raw.TEXT * len(stops))(*stops), len(stops)
         biases = options.get("logit_bias", {})
-        pairs = zip(_ids(list(biases)), biases.values(), strict=True)
+        pairs = map(raw.ScoredToken, _ids(list(biases)), biases.values())
         request.biases, request.bias_count = (raw.ScoredToken * len(biases))(*pairs), len(biases)
         return request
 

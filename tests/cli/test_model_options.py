@@ -1,6 +1,8 @@
 """What the commands for models share: the pack cache, text input, and llama.cpp's flags."""
 
+import os
 import re
+import subprocess
 
 import models
 import pytest
@@ -80,3 +82,16 @@ def test_a_prompt_is_utf8_with_any_line_ends(fulmen, model):
 def test_a_flag_of_llama_cpp_is_named_as_such(fulmen, model, flag):
     assert f"'{flag}' is a flag of llama.cpp" in fulmen("run", model, flag, 9, status=2).stderr
     fulmen("run", model, "-p", flag, "-n", 1)
+
+
+def test_a_file_that_is_cut_short_while_in_use_gets_a_message(build_dir, model, tmp_path):
+    words = [build_dir / "fulmen", "chat", model, "--chat-template", "chatml", "--pack-cache"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    options = {"env": os.environ | {"XDG_CACHE_HOME": str(tmp_path)}, "text": True, **pipes}
+    subprocess.run(words, input="", check=True, capture_output=True, env=options["env"])
+    with subprocess.Popen(words, **options) as process:
+        assert "Loaded" in process.stderr.readline()
+        (cache,) = (path for path in (tmp_path / "fulmen/packed").rglob("*") if path.is_file())
+        os.truncate(cache, 0)
+        assert "was cut short" in process.communicate("hello\n")[1]
+    assert process.returncode == 1

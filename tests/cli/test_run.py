@@ -244,6 +244,7 @@ def test_a_schema_holds_the_output_to_it(fulmen, model):
     words = ["run", model(), "-p", "a", "--json-schema"]
     assert fulmen(*words, '\ufeff{"const": [1, "é"]}').stdout.strip() == '[1, "é"]'
     assert '"pattern" is not supported' in fulmen(*words, '{"pattern": "a"}', status=1).stderr
+    assert "incomplete" in fulmen(*words, '{"minLength": 99}', "-n", 3, status=1).stderr
     assert "is not JSON" in fulmen(*words, "{", status=1).stderr
 
 

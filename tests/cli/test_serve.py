@@ -51,11 +51,12 @@ def test_a_chat_whole_and_streamed(model):
             {},
         ]
         assert (chunks[-1].choices[0].finish_reason, last.usage.completion_tokens) == ("length", 2)
+        assert server.chat(max_tokens=0, max_completion_tokens=2).usage.completion_tokens == 0
         again = server.chat(stop="ß")
         assert again.choices[0].message.content == "Grü"
         assert again.usage.prompt_tokens_details.cached_tokens == again.usage.prompt_tokens - 1
         assert server.metric("completion_tokens_total") == 8
-        assert server.metric("first_token_seconds_count") == 3
+        assert server.metric("first_token_seconds_count") == 4
     assert "secret" not in server.log
 
 
@@ -137,7 +138,13 @@ def test_what_cannot_be_honoured_is_named(model):
     schema = {"type": "json_schema", "json_schema": {"name": "s", "schema": {"pattern": "a"}}}
     cases = [
         *({"n": 2}, {"store": True}, {"modalities": ["audio"]}, {"audio": {}}, {"seed": "1"}),
-        *({"temperature": -1}, {"max_tokens": 1.5}, {"top_logprobs": 2}, {"stream": "yes"}),
+        *(
+            {"temperature": -1},
+            {"max_tokens": 1.5},
+            {"top_logprobs": 2},
+            {"stream": "yes"},
+            {"stream_options": {"include_usage": "true"}},
+        ),
         *({"logit_bias": {"99999": 1}}, {"logit_bias": {"a": 1}}, {"stop": [""]}, {"stop": 1}),
         *({"messages": []}, {"messages": image}, {"messages": [{"role": "x", "content": ""}]}),
         *({"messages": None}, {"tools": TOOLS}, {"tools": [{}]}, {"tool_choice": "any"}),

@@ -57,6 +57,12 @@ def test_bad_requests_get_errors_in_openais_form(endless):
             b"\xef\xbb\xbf" + json.dumps({"messages": HELLO, "max_tokens": 1}).encode() + b"\r\n"
         )
         assert server.ask(CHAT, saved)[0] == 200
+        body = b'{"prompt": "a", "max_tokens": 1, "stream": true}'
+        old = (
+            b"POST /v1/completions HTTP/1.0\r\nConnection: keep-alive\r\nContent-Length: %d\r\n\r\n"
+        )
+        with server.send(old % len(body) + body) as connection:
+            assert read_reply(connection)[1].endswith(b"[DONE]\n\n")
 
 
 def test_other_sites_pages_are_kept_out(endless):

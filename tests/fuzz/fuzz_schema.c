@@ -9,7 +9,7 @@ static void walk(fm_grammar *g, fm_rule rule, uint64_t random) {
     for (size_t length = 0; length < sizeof text && rule != FM_EMPTY_TEXT; length++) {
         random = fm_mix(random, length);
         fm_rule next = FM_NO_TEXT;
-        for (unsigned tried = 0; !next && tried < 256; tried++)
+        for (uint64_t tried = 0; !next && tried < 256; tried++)
             next = fm_after_byte(g, rule,
                                  (uint8_t)(text[length] = (char)((random >> 40) + 37 * tried)));
         if (g->status != FULMEN_OK) return;

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,7 @@ import models
 import numpy as np
 import pytest
 from architectures import write_design
-from commands import BUILD, run
+from commands import BUILD, python_package, run
 from language import llm, open_model
 from scripted import scripted
 
@@ -162,7 +163,8 @@ def test_a_forced_call_satisfies_its_tool(path, template):
     with open_model(path, chat_template=template) as model:
         for seed in range(20):
             choice = ("required", "g")[seed % 2]
-            answer = model.chat("x", tools=TOOLS, tool_choice=choice, seed=seed)
+            answer = model.chat("x", tools=TOOLS, tool_choice=choice, seed=seed, stop=["_", "x"])
+            model.chat([{"role": "user", "content": "x"}, answer.message], max_tokens=0, think=None)
             assert (answer.finish_reason, answer.text) == ("tool_calls", "")
             assert choice == "required" or [call["name"] for call in answer.tool_calls] == ["g"]
             for call in answer.tool_calls:
@@ -175,6 +177,8 @@ def test_a_strict_tool_is_held_to_its_schema_once_the_model_calls_it(path):
     assert chat(path, HERMES, *wrong, tools=TOOLS).tool_calls[0]["arguments"] == {"x": 77}
     held = chat(path, HERMES, *wrong, tools=strict, seed=1, logit_bias={NAMES.index("</s>"): 5})
     assert held.text == "So" and held.tool_calls[0]["arguments"]["x"] in (0.1, 2)
+    other = chat(path, GRANITE, wrong[0].replace("{", "[{", 1), "77}}]", tools=strict, seed=1)
+    assert other.tool_calls[0]["arguments"]["x"] in (0.1, 2)
     assert chat(path, HERMES, "No call", tools=strict).text == "No call"
     assert chat(path, HERMES, *wrong, tools=TOOLS, tool_choice="none").text == "".join(wrong)
 
@@ -218,7 +222,7 @@ def test_a_closed_stream_or_ctrl_c_frees_the_slot(path):
 
 
 def test_python_names_what_is_wrong(path):
-    with pytest.raises(OSError, match="model.gguf"):
+    with pytest.raises(OSError, match=r"model\.gguf"):
         llm().Model(path)
     with open_model(path, context_length=8) as model:
         for prompt, options, cause in [
@@ -250,3 +254,23 @@ def test_python_embeds_as_the_command_does(tmp_path):
         assert np.array_equal(model.embed(texts[1]), expected[1])
         with pytest.raises(ValueError, match="only embeds"):
             model.chat("a")
+
+
+COLLECTED = """
+import gc, sys, threading, time
+from fulmen.llm import Model
+gc.disable()
+cycle = [Model(sys.argv[1], context_length=2**20)]
+cycle += [cycle[0].generate("x", stream=True), cycle]
+next(cycle[1])
+del cycle
+gc.set_threshold(1)
+gc.enable()
+while threading.active_count() > 1:
+    time.sleep(0.1)
+"""
+
+
+def test_the_collector_may_free_a_model_in_the_middle_of_a_step(path):
+    models.write_model(path, tensors=models.recital("AB", repeats=True))
+    assert run(sys.executable, "-c", COLLECTED, path, env={"PYTHONPATH": python_package()}) == ""

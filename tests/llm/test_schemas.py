@@ -109,7 +109,7 @@ def test_a_recursive_schema_is_followed_and_ends(model):
     [
         *(
             ({"items": {word: 1}}, f'"{word}" is not supported')
-            for word in ("pattern", "format", "oneOf", "not", "multipleOf", "uniqueItems")
+            for word in ("pattern", "format", "oneOf", "not", "multipleOf", "$id", "uniqueItems")
         ),
         ({"anyOf": [{}], "minimum": 1}, "minimum beside anyOf"),
         ({"allOf": [{}, {}]}, "allOf is supported only with one"),
@@ -126,7 +126,7 @@ def test_a_recursive_schema_is_followed_and_ends(model):
         ({"title": "x" * 2**18}, "more than 256 KiB"),
         ({"properties": {str(i): {} for i in range(513)}}, "more than 512 entries"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_what_cannot_be_enforced_is_named(model, schema, cause):
     with pytest.raises(ValueError, match=f"^json_schema.*{re.escape(cause)}"):

@@ -1,5 +1,7 @@
 """Chat templates, against jinja2."""
 
+# ruff: noqa: E501 (each case of Jinja is one line)
+
 import contextlib
 import re
 import threading
@@ -90,7 +92,7 @@ def test_published_templates_render_as_in_jinja2(path):
     files = sorted(llama_sample("templates").glob("*.jinja"))
     refused, compared = {}, 0
     for file in files:
-        # `tools` goes in under another name, since most of these have forms of calls that we refuse.
+        # `tools` goes in under another name, since we refuse most of these forms of calls.
         source = "{% set tools = given_tools %}" + file.read_text().lstrip(" \t\n")
         with llm().Model(path, chat_template=source, context_length=32768, threads=1) as model:
             for variables in CONVERSATIONS:
@@ -264,3 +266,16 @@ def test_the_deepest_input_fits_the_stated_stack(path):
             json_schema=loop | {"$defs": {"b": {"anyOf": [{"$ref": "#/$defs/b"}]}}},
         ).result()
     threading.stack_size(previous)
+
+
+def test_only_an_assistants_message_may_hold_the_models_tags(tmp_path):
+    types = list(models.VOCABULARIES["bpe"]["tokenizer.ggml.token_type"])
+    own = models.tokens_of("bpe").index("<|start_header_id|>")
+    types[own] = int(models.Kind.USER_DEFINED)
+    path = models.write_model(
+        tmp_path / "m.gguf", vocabulary="bpe", metadata={"tokenizer.ggml.token_type": types}
+    )
+    said = message("assistant", "<|start_header_id|>")
+    with llm().Model(path, chat_template="{{ messages }}{{ example }}") as model:
+        answer = model.chat([said], template_variables={"example": said}, max_tokens=0)
+    assert answer.prompt_tokens.count(own) == 1

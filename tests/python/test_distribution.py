@@ -24,6 +24,11 @@ TYPED_PROGRAM = """
 import numpy as np
 from numpy.typing import NDArray
 import fulmen
+from fulmen.llm import Model
+
+def answer(model: Model) -> str:
+    model.chat("a", temprature=1)  # type: ignore[call-overload]
+    return model.generate("a", seed=1).text + next(model.chat("a", stream=True)).text
 
 def layer(x: NDArray[np.float32], out: NDArray[np.float32]) -> NDArray[np.float32]:
     with fulmen.GGUF("model.gguf") as file:
@@ -53,15 +58,20 @@ def test_pip_installs_it(route, tmp_path):
         "TMPDIR": tmp_path,  # where pip clones
         "CCACHE_BASEDIR": tmp_path,
     }
+    if route == "git":  # this one also stands for a machine without the libraries for text
+        environment["PKG_CONFIG_LIBDIR"] = tmp_path
     offline = ["--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir", "--no-compile"]
     pip = [sys.executable, "-m", "pip", "install", *offline, "--target", target]
     run(*pip, wanted, cwd=sources, env=environment)
 
     printed = run(sys.executable, "-B", "-c", PROGRAM, cwd=target)
     assert printed == f"{target}/fulmen/__init__.py [[3.]]\n"
+    use = [sys.executable, "-B", "-c", "import fulmen.llm"]
+    assert route != "git" or "apt install" in run(*use, cwd=target, status=1)
+    assert route == "git" or run(*use, cwd=target) == ""
     assert {path.name.split("-")[0] for path in target.iterdir()} == {"fulmen"}
     assert {"py.typed", "_core.pyi"} < {path.name for path in (target / "fulmen").iterdir()}
-    (module,) = target.glob("fulmen/*.so")
+    (module,) = target.glob("fulmen/_core*.so")
     exported = run("nm", "-D", "--defined-only", "-j", module).split()
     assert {name for name in exported if not re.search(r"cblas_|_$|FULMEN_PYTHON$", name)} == {
         "PyInit__core"

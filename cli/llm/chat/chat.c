@@ -31,7 +31,7 @@ typedef struct chat {
     editor editor;
     json_t *messages; /* the system prompt if there is one, then questions and answers by turns */
     size_t first_question;
-    bool refused_one;
+    bool failed_one;
 } chat;
 
 static bool add_message(chat *self, const char *role, const char *text) {
@@ -53,7 +53,7 @@ static void forget(chat *self, size_t messages) {
 static bool write_answer(chat *self, answer *reply) {
     if (self->editor.terminal) interrupt_catch(reply->request);
     const bool written = answer_write(reply) && answer_end_line(reply);
-    if (written) answer_report(reply);
+    if (written && !answer_report(reply)) self->failed_one = true;
     if (self->editor.terminal) interrupt_release();
     return written;
 }
@@ -89,7 +89,7 @@ static bool take_turn(chat *self, const char *question) {
     if (status == FULMEN_TOO_LONG) {
         report_error("the message is left out: %s; -c sets a longer one", fulmen_last_error());
         withdraw_question(self);
-        self->refused_one = true;
+        self->failed_one = true;
         return true;
     }
     if (!succeeded(status)) return false;
@@ -122,8 +122,8 @@ static bool converse(chat *self) {
             forget(self, json_array_size(self->messages) - self->first_question);
         else if (!take_turn(self, self->editor.text))
             return false;
-    /* A person has seen the refusal, and has gone on. A script must learn of it. */
-    return got != READ_ERROR && (self->editor.terminal || !self->refused_one);
+    /* A person has seen the error, and has gone on. A script must learn of it. */
+    return got != READ_ERROR && (self->editor.terminal || !self->failed_one);
 }
 
 static bool start(chat *self, const llm_options *options) {
@@ -164,7 +164,7 @@ int chat_main(int argc, char **argv) {
     chat self = {0};
     const bool done =
         start(&self, &options) &&
-        (asks_once ? take_turn(&self, question) && !self.refused_one : converse(&self));
+        (asks_once ? take_turn(&self, question) && !self.failed_one : converse(&self));
     editor_close(&self.editor);
     json_decref(self.messages);
     generator_close(&self.writer);

@@ -82,6 +82,9 @@ json_t *read_body(struct evhttp_request *http, refusal *no) {
                     "the body nests more than %d deep, which is the limit", MOST_JSON_DEPTH);
     else if (!body && json_error_code(&error) == json_error_null_character)
         set_refusal(no, HTTP_BADREQUEST, NULL, "a text has U+0000, which is not supported");
+    else if (!body && json_error_code(&error) == json_error_numeric_overflow)
+        set_refusal(no, HTTP_BADREQUEST, NULL,
+                    "a number exceeds a signed 64-bit integer or a double: %s", error.text);
     else
         set_refusal(no, HTTP_BADREQUEST, NULL, "the body is not a JSON object%s%s",
                     body ? "" : ": ", body ? "" : error.text);

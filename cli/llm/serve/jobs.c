@@ -92,6 +92,11 @@ void start_job(job *self, struct evhttp_request *http) {
         struct evkeyvalq *headers = evhttp_request_get_output_headers(http);
         evhttp_add_header(headers, "Content-Type", "text/event-stream");
         evhttp_add_header(headers, "Cache-Control", "no-cache");
+        /* For an HTTP/1.0 client that asks to keep the connection, libevent would announce no body.
+         */
+        const char *wish = evhttp_find_header(evhttp_request_get_input_headers(http), "Connection");
+        if (wish && evutil_ascii_strcasecmp(wish, "close") != 0)
+            evhttp_remove_header(evhttp_request_get_input_headers(http), "Connection");
         evhttp_send_reply_start(http, HTTP_OK, "OK");
     }
     stop_reading(self);

@@ -61,10 +61,12 @@ static bool read_whole(const field *f) {
     return true;
 }
 
-/* The library reads 0 as no limit, and -1 as no tokens. */
+/* The least of the limits holds, that of -n among them. The library reads 0 as no limit, and -1 as
+ * no tokens. */
 static bool read_max_tokens(const field *f) {
-    if (!read_whole(f)) return false;
-    if (!f->to->options.max_tokens) f->to->options.max_tokens = -1;
+    if (!check_number(f, true)) return false;
+    int64_t *limit = &f->to->options.max_tokens, asked = (int64_t)json_number_value(f->value);
+    if (!*limit || asked < *limit) *limit = asked ? asked : -1;
     return true;
 }
 
@@ -91,10 +93,11 @@ static bool read_stream(const field *f) {
 
 static bool read_stream_options(const field *f) {
     const json_t *usage = json_object_get(f->value, "include_usage");
-    const size_t known = !!usage + json_is_false(json_object_get(f->value, "include_obfuscation"));
+    const size_t known = (json_is_boolean(usage) || json_is_null(usage)) +
+                         json_is_false(json_object_get(f->value, "include_obfuscation"));
     f->to->job->streams_usage = json_is_true(usage);
     return (json_is_object(f->value) && json_object_size(f->value) == known) ||
-           MUST_BE(f, "an object with only include_usage");
+           MUST_BE(f, "an object with only include_usage, a boolean");
 }
 
 /* For a parameter of which we honour only the default: 1, false, nothing, or text alone. */
@@ -232,8 +235,8 @@ static const parameter known[] = {
     {"input", IN_EMBEDDINGS, read_input, 0, 0, 0},
     {"stream", IN_BOTH, read_stream, 0, 0, 0},
     {"stream_options", IN_BOTH, read_stream_options, 0, 0, 0},
-    {"max_tokens", IN_BOTH, read_max_tokens, AT(options.max_tokens), 0, INT32_MAX},
-    {"max_completion_tokens", IN_CHAT, read_max_tokens, AT(options.max_tokens), 0, INT32_MAX},
+    {"max_tokens", IN_BOTH, read_max_tokens, 0, 0, INT32_MAX},
+    {"max_completion_tokens", IN_CHAT, read_max_tokens, 0, 0, INT32_MAX},
     {"temperature", IN_BOTH, read_real, AT(sampling.temperature), 0, 1000},
     {"top_p", IN_BOTH, read_real, AT(sampling.top_p), 0, 1},
     {"top_k", IN_BOTH, read_whole, AT(sampling.top_k), 0, INT32_MAX},
@@ -298,8 +301,7 @@ bool read_parameters(parameters *self, job *owner, json_t *body, refusal *no) {
     /* The fewest tokens that add up to nothing are one, whereas the sampler reads 0 as off. */
     if (json_is_number(top_p) && self->sampling.top_p == 0) self->sampling.top_k = 1;
     fulmen_request_options *o = &self->options;
-    const int64_t limit = writer->defaults.max_tokens; /* from -n */
-    if (limit && o->max_tokens > limit) o->max_tokens = limit;
+
     o->messages = self->messages, o->tools = self->tools, o->json_schema = self->schema;
     o->template_variables = self->variables, o->sampling = &self->sampling;
     o->tokens = self->prompt.ids, o->token_count = self->prompt.count;

@@ -76,14 +76,14 @@ typedef struct server {
     bool quits;
 } server;
 
-/* routes.c: answers a request, or starts its job. */
-void route_request(struct evhttp_request *http, void *server);
+/* routes.c: answers a request, or starts its job. A callback's argument is the server. */
+void route_request(struct evhttp_request *http, void *argument);
 
 /* jobs.c, on the loop. A new job is NULL without memory. Starting it hands it to the worker. */
 job *new_job(server *owner, endpoint kind);
 void start_job(job *self, struct evhttp_request *http);
 void free_job(job *self);
-void deliver_news(evutil_socket_t unused, short what, void *server);
+void deliver_news(evutil_socket_t unused, short what, void *argument);
 
 /* worker.c */
 bool start_worker(server *self);

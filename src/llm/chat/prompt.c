@@ -60,6 +60,7 @@ static bool may_be_marker(const void *client, fulmen_token token, int64_t at, in
 
 static jinja_char origin_of(const char *variable, const json_t *parent, const char *key) {
     if (strcmp(variable, "bos_token") == 0 || strcmp(variable, "eos_token") == 0) return 0;
+    if (strcmp(variable, "messages") != 0) return JINJA_FROM_USER;
     /* Some templates build a marker around the role. */
     if (key && strcmp(key, "role") == 0 && fm_has_role(parent, NULL)) return 0;
     return fm_has_role(parent, "assistant") ? JINJA_FROM_MODEL : JINJA_FROM_USER;

@@ -44,7 +44,7 @@ static fulmen_status drop_leading_space(fm_reply *r) {
 /* Where the held bytes have a tag, or else where their end could be the start of it, or else their
  * count. They come a character at a time, so only the last few are new to any part. */
 static int64_t find(const fm_reply *r, const char *tag, bool *is_whole) {
-    enum { MOST_UNSEEN = 16 };
+    enum { MOST_UNSEEN = 24 };
     const int64_t length = tag ? (int64_t)strlen(tag) : 0, count = r->held.count;
     int64_t at = length ? fm_max(count - length - MOST_UNSEEN, 0) : count;
     while (at < count && memcmp(r->held.text + at, tag, (size_t)fm_min(count - at, length)) != 0)
@@ -78,22 +78,20 @@ static fulmen_status read_thought(fm_reply *r) {
     return is_over ? release(r, r->held.count, NULL) : FULMEN_OK;
 }
 
+/* A stop string does not count within what is, or may become, the opener of a call. */
 static fulmen_status read_text(fm_reply *r) {
-    int64_t safe = r->held.count, stop = r->held.count;
+    int64_t opener = r->held.count, stop = r->held.count;
     bool is_whole = false;
-    for (int i = 0; i < FM_MOST_STOPS && *r->stops[i]; i++) {
+    for (int i = 0; r->calls && i < 2 && !is_whole; i++)
+        opener = fm_min(opener, find(r, r->calls->openers[i], &is_whole));
+    if (is_whole) r->part = FM_IN_CALLS;
+    int64_t safe = r->calls ? before_space(r, opener) : opener;
+    for (int i = 0; r->part != FM_IN_CALLS && i < FM_MOST_STOPS && *r->stops[i]; i++) {
         const int64_t at = find(r, r->stops[i], &is_whole);
         safe = fm_min(safe, at);
-        if (is_whole) r->part = FM_STOPPED, stop = fm_min(stop, at);
+        if (is_whole && at < opener) r->part = FM_STOPPED, stop = fm_min(stop, at);
     }
-    if (r->part == FM_STOPPED) return release(r, stop, &r->text);
-    for (int i = 0; r->calls && i < 2; i++) {
-        const int64_t at = before_space(r, find(r, r->calls->openers[i], &is_whole));
-        if (is_whole) r->part = FM_IN_CALLS;
-        safe = is_whole ? at : fm_min(safe, at);
-        if (is_whole) break;
-    }
-    return release(r, safe, &r->text);
+    return release(r, r->part == FM_STOPPED ? stop : safe, &r->text);
 }
 
 /* Each part hands on to the next what it does not take. */

@@ -77,9 +77,15 @@ static fm_rule after_opener(fm_grammar *g, const fm_call_form *form, fm_rule cal
     return FM_SEQUENCE(g, call, fm_repeat(g, next, 0, more));
 }
 
+static fm_rule any_opener(fm_grammar *g, const fm_call_form *form) {
+    const char *second = form->openers[1];
+    return FM_CHOICE(g, fm_literal(g, form->openers[0]),
+                     second ? fm_literal(g, second) : FM_NO_TEXT);
+}
+
 /* An answer that makes no call. It may be empty. */
 static fm_rule without_calls(fm_grammar *g, const fm_call_form *form) {
-    const fm_rule text = fm_text_without(g, form->openers[0]);
+    const fm_rule text = fm_text_without(g, any_opener(g, form));
     if (!form->is_bare) return text;
     const fm_rule start =
         FM_CHOICE(g, fm_byte_range(g, '!', '<' - 1), fm_byte_range(g, '<' + 1, '{' - 1),
@@ -107,8 +113,8 @@ fulmen_status fm_constrain_calls(fm_grammar *g, const fm_call_form *form,
     const fm_rule rest = after_opener(g, form, fm_choice(g, calls, count),
                                       forced || options->flags & FULMEN_ONE_CALL_AT_MOST);
     const bool is_free = !must_call && !*rule;
-    fm_rule opener = is_free && !form->is_bare ? fm_text_through(g, form->openers[0])
-                                               : fm_literal(g, form->openers[0]);
+    fm_rule opener = any_opener(g, form);
+    if (is_free && !form->is_bare) opener = fm_text_through(g, opener);
     if (form->is_bare) opener = FM_OPTIONAL(g, opener);
     *rule = FM_CHOICE(g, FM_SEQUENCE(g, opener, rest),
                       is_free     ? without_calls(g, form)

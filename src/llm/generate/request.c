@@ -90,12 +90,14 @@ static fulmen_status constrain(fulmen_request *r) {
     if (r->reply.calls) FM_TRY(fm_constrain_calls(g, r->reply.calls, o, r->tools, &r->rule));
     if (r->rule && o->flags & FULMEN_NEVER_ENDS)
         return LLM_INVALID("flags forbids the answer to end, as a schema or a forced call needs");
-    /* A thought that the prompt has opened is free, and comes first. */
-    const fm_rule space = fm_json_space(g);
-    const fm_rule thought = fm_text_through(g, r->scheduler->template.thought.closer);
-    r->rule =
-        FM_SEQUENCE(g, r->prompt.opens_thought ? FM_SEQUENCE(g, thought, space) : FM_EMPTY_TEXT,
-                    space, r->rule);
+    /* A thought that the prompt has opened is free, and comes first. A text may go on with a space.
+     */
+    const fm_rule closer = fm_literal(g, r->scheduler->template.thought.closer),
+                  space = fm_json_space(g);
+    if (r->prompt.opens_thought)
+        r->rule = FM_SEQUENCE(g, fm_text_through(g, closer), space, space, r->rule);
+    else if (!r->is_chat)
+        r->rule = FM_SEQUENCE(g, FM_OPTIONAL(g, fm_literal(g, " ")), r->rule);
     fm_finish_grammar(g);
     return g->status;
 }

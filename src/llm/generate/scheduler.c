@@ -63,17 +63,15 @@ fulmen_status fulmen_request_submit(fulmen_request *request) {
     if (request->is_submitted) return LLM_INVALID("the request has been submitted before");
     fulmen_scheduler *s = request->scheduler;
     *(s->newest ? &s->newest->newer : &s->oldest) = request;
-    s->newest = request, s->unfinished++, request->is_submitted = true;
+    request->older = s->newest, s->newest = request;
+    s->unfinished++, request->is_submitted = true;
     return FULMEN_OK;
 }
 
 static void finish(fulmen_scheduler *s, fulmen_request *r, fulmen_ending ending,
                    fulmen_status status) {
-    fulmen_request *older = NULL;
-    for (fulmen_request *other = s->oldest; other != r; other = other->newer)
-        older = other;
-    *(older ? &older->newer : &s->oldest) = r->newer;
-    if (s->newest == r) s->newest = older;
+    *(r->older ? &r->older->newer : &s->oldest) = r->newer;
+    *(r->newer ? &r->newer->older : &s->newest) = r->older;
     s->unfinished--;
     if (r->slot) r->slot->request = NULL;
     fm_end_answer(r, ending, status);
@@ -133,7 +131,7 @@ static fulmen_status admit(fulmen_request *r, void *argument) {
 static int64_t most_guesses(const fulmen_request *r, const pass_plan *plan) {
     const fulmen_scheduler *s = r->scheduler;
     if (!s->speculates || plan->reading) return 0;
-    int64_t most = plan->answering == 1 ? FM_MOST_GUESSES : CHEAP_ROWS / plan->answering - 1;
+    int64_t most = plan->answering <= 1 ? FM_MOST_GUESSES : CHEAP_ROWS / plan->answering - 1;
     if (r->options.max_tokens)
         most = fm_min(most, r->options.max_tokens - r->info.answer_tokens - 1);
     return fm_min(most, s->context_options.length - r->prompt.tokens.count);

@@ -57,7 +57,7 @@ struct fulmen_request {
     fm_reply reply;
 
     bool is_submitted;
-    fulmen_request *newer;
+    fulmen_request *older, *newer;
     fm_request_slot *slot; /* NULL while it waits */
     int64_t guessed;       /* the tokens of the running pass that are guesses */
     int doubt;             /* grows when guesses are wrong, and makes them shorter */

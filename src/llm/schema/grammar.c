@@ -120,14 +120,12 @@ fm_rule fm_repeat(fm_grammar *g, fm_rule rule, int32_t least, int32_t most) {
     return rule_for(g, (expression){REPEAT, !least, rule, least, most});
 }
 
-fm_rule fm_text_through(fm_grammar *g, const char *tag) {
-    const fm_rule whole = fm_literal(g, tag);
-    return rule_for(g, (expression){SEARCH, false, whole, whole, false});
+fm_rule fm_text_through(fm_grammar *g, fm_rule tag) {
+    return rule_for(g, (expression){SEARCH, false, tag, tag, false});
 }
 
-fm_rule fm_text_without(fm_grammar *g, const char *tag) {
-    const fm_rule whole = fm_literal(g, tag);
-    return rule_for(g, (expression){SEARCH, true, whole, whole, true});
+fm_rule fm_text_without(fm_grammar *g, fm_rule tag) {
+    return rule_for(g, (expression){SEARCH, true, tag, tag, true});
 }
 
 static fm_rule derive_search(fm_grammar *g, expression e, uint8_t byte) {

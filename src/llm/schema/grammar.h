@@ -41,10 +41,10 @@ fm_rule fm_choice(fm_grammar *g, const fm_rule *rules, int64_t count);
 /* The rule must not match the empty text. */
 fm_rule fm_repeat(fm_grammar *g, fm_rule rule, int32_t least, int32_t most);
 
-/* Any text up to the end of the first tag, and any text without the tag. A tag's first byte must
- * not come again within it. */
-fm_rule fm_text_through(fm_grammar *g, const char *tag);
-fm_rule fm_text_without(fm_grammar *g, const char *tag);
+/* Any text up to the end of the first tag, and any text without the tag. The tag is a literal or
+ * a choice of them, whose first byte does not come again within them. */
+fm_rule fm_text_through(fm_grammar *g, fm_rule tag);
+fm_rule fm_text_without(fm_grammar *g, fm_rule tag);
 
 /* What may follow those bytes. */
 fm_rule fm_after_byte(fm_grammar *g, fm_rule rule, uint8_t byte);

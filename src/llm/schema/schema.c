@@ -325,9 +325,9 @@ static fulmen_status compile_combinator(compiler *c, const char *keyword, const 
 }
 
 static bool constrains_nothing(const char *keyword, const json_t *value) {
-    static const char *const notes[] = {"title",    "description", "default",     "examples",
-                                        "$schema",  "$id",         "$comment",    "deprecated",
-                                        "readOnly", "$defs",       "definitions", "writeOnly"};
+    static const char *const notes[] = {"title",   "description", "default",    "examples",
+                                        "$schema", "$comment",    "deprecated", "readOnly",
+                                        "$defs",   "definitions", "writeOnly"};
     return is_among(keyword, notes, FM_COUNT(notes)) || strncmp(keyword, "x-", 2) == 0 ||
            (strcmp(keyword, "uniqueItems") == 0 && json_is_false(value));
 }
@@ -338,7 +338,9 @@ static fulmen_status compile_keywords(compiler *c, json_t *schema, fm_rule *rule
     json_t *value = NULL;
     unsigned set = 0;
     json_object_foreach(schema, keyword, value) {
-        if (constrains_nothing(keyword, value)) continue;
+        /* Below the root, an $id would change what the references within it point to. */
+        if (constrains_nothing(keyword, value) || (schema == c->root && !strcmp(keyword, "$id")))
+            continue;
         const bool combines = is_among(keyword, combinators, FM_COUNT(combinators));
         if (!combines && !types_with(keyword) && !is_among(keyword, general, FM_COUNT(general)))
             return LLM_UNSUPPORTED("%s: the keyword %s is not supported", c->name, QUOTED(keyword));
