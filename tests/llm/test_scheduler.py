@@ -258,14 +258,14 @@ def test_python_embeds_as_the_command_does(tmp_path):
 
 COLLECTED = """
 import gc, sys, threading, time
-from fulmen.llm import Model
+from fulmen.llm import Answer, Model
 gc.disable()
 cycle = [Model(sys.argv[1], context_length=2**20)]
 cycle += [cycle[0].generate("x", stream=True), cycle]
 next(cycle[1])
 del cycle
-gc.set_threshold(1)
-gc.enable()
+start = Answer.__init__
+Answer.__init__ = lambda *values: (gc.collect(), start(*values))[1]  # on the model's thread
 while threading.active_count() > 1:
     time.sleep(0.1)
 """

@@ -103,7 +103,7 @@ def test_parts_that_are_left_out_are_gone(smallest, fetched):
         assert "multiplied" in run(fetched[0] / "build" / program)
     headers = {file.stem for file in (smallest / "include/fulmen").iterdir()}
     gone = {file.stem for file in (ROOT / "include/fulmen").iterdir()} - headers
-    assert gone == {"cuda", "ptx", "gguf", "llm", "sampler", "tokenizer"}
+    assert gone == {"cuda", "ptx", "generate", "gguf", "llm", "sampler", "tokenizer"}
     run("cc", "-fsyntax-only", "-Iinclude", *smallest.glob("include/fulmen/*"), cwd=smallest)
     symbols = run("nm", "--dynamic", *smallest.rglob("libfulmen.so"))
     assert not any(f" fulmen_{part}_" in symbols for part in gone)
