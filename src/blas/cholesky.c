@@ -46,10 +46,10 @@ FM_NOINLINE static void eliminate(const fm_engine *e, const fm_operand *a, int64
                       &(fm_triangular){top, rest, *a, fm_transposed(&below), .solves = true,
                                        .is_lower = true, .conjugates = is_complex},
                       1);
-    fm_blas_call call = {
-        .product = {rest, rest, top, below, fm_transposed(&below), fm_from(a, top, top)},
-        .structure.b.conjugates = is_complex,
-        .half = FM_LOWER};
+    fm_blas_call call = {.product = {rest, rest, top, .a = below, .b = fm_transposed(&below),
+                                     .c = fm_from(a, top, top)},
+                         .structure.b.conjugates = is_complex,
+                         .half = FM_LOWER};
     fm_multiply(e, &call, real(-1), real(1));
 }
 

@@ -166,8 +166,8 @@ FM_NOINLINE static void update_columns(const factoring *f, int64_t first, int64_
                       &(fm_triangular){end - first, cols, fm_from(&f->a, first, first), u,
                                        .solves = true, .is_lower = true, .is_unit = true},
                       1);
-    fm_blas_call call = {.product = {f->m - end, cols, end - first, fm_from(&f->a, end, first), u,
-                                     fm_from(&f->a, end, j)}};
+    fm_blas_call call = {.product = {f->m - end, cols, end - first, .a = fm_from(&f->a, end, first),
+                                     .b = u, .c = fm_from(&f->a, end, j)}};
     fm_multiply(&f->engine, &call, real(-1), real(1));
 }
 

@@ -14,8 +14,9 @@ void fm_blas_symm(fm_routine routine, bool is_hermitian, int side, int uplo,
     const fm_engine e = engine_for(routine.type);
     const fm_operand a = operand(x->a, e.type, x->layout, NO_TRANS);
     const fm_operand b = operand(x->b, e.type, x->layout, NO_TRANS);
-    fm_blas_call call = {.product = {x->m, x->n, k, side == LEFT ? a : b, side == LEFT ? b : a,
-                                     operand(x->c, e.type, x->layout, NO_TRANS)}};
+    fm_blas_call call = {.product = {x->m, x->n, k, .a = side == LEFT ? a : b,
+                                     .b = side == LEFT ? b : a,
+                                     .c = operand(x->c, e.type, x->layout, NO_TRANS)}};
     fm_reading *symmetric = side == LEFT ? &call.structure.a : &call.structure.b;
     *symmetric = (fm_reading){.stored = half_of(uplo), .is_hermitian = is_hermitian};
     fm_multiply(&e, &call, x->alpha, x->beta);

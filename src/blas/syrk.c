@@ -54,7 +54,7 @@ void fm_blas_syrk(fm_routine routine, bool is_hermitian, int rank, int uplo,
     const fm_operand a = operand(x->a, e.type, x->layout, x->trans_a);
     const fm_operand b = rank == 2 ? operand(x->b, e.type, x->layout, x->trans_a) : a;
     const fm_operand c = operand(x->c, e.type, x->layout, NO_TRANS);
-    fm_blas_call call = {.product = {x->n, x->n, x->k, a, fm_transposed(&b), c},
+    fm_blas_call call = {.product = {x->n, x->n, x->k, .a = a, .b = fm_transposed(&b), .c = c},
                          .structure = {.a.conjugates = is_hermitian && x->trans_a != NO_TRANS,
                                        .b.conjugates = is_hermitian && x->trans_a == NO_TRANS},
                          .half = half_of(uplo)};

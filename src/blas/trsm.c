@@ -118,8 +118,9 @@ FM_NOINLINE static void add_share(const fm_engine *e, const fm_triangular *job, 
                                   double alpha, double beta) {
     const int64_t to = job->is_lower ? cut : 0, from = job->is_lower ? 0 : cut;
     const int64_t rows = job->is_lower ? job->n - cut : cut;
-    fm_blas_call call = {.product = {rows, job->cols, job->n - rows, fm_from(&job->t, to, from),
-                                     fm_from(&job->x, from, 0), fm_from(&job->x, to, 0)},
+    fm_blas_call call = {.product = {rows, job->cols, job->n - rows,
+                                     .a = fm_from(&job->t, to, from),
+                                     .b = fm_from(&job->x, from, 0), .c = fm_from(&job->x, to, 0)},
                          .structure.a.conjugates = job->conjugates};
     fm_multiply(e, &call, real(alpha), real(beta));
 }

@@ -59,8 +59,9 @@ bool editor_open(editor *self) {
     el_set(self->terminal, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(self->terminal, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
     el_set(self->terminal, EL_BIND, "^I", "ed-insert", NULL);
-    el_set(self->terminal, EL_ADDFN, "fulmen-enter", "End the message, unless within a paste",
-           on_enter);
+    /* The narrow form of this call would leak copies of the two texts. */
+    el_wset(self->terminal, EL_ADDFN, L"fulmen-enter", L"End the message, unless within a paste",
+            on_enter);
     el_set(self->terminal, EL_BIND, "^J", "fulmen-enter", NULL);
     el_set(self->terminal, EL_BIND, "^M", "fulmen-enter", NULL);
     el_set(self->terminal, EL_BIND, ACCEPT_KEY, "ed-newline", NULL);
