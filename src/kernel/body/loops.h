@@ -9,7 +9,7 @@
                                      bool conjugates) {                                            \
         add_multiple(y, x, n, weight, conjugates, parts);                                          \
     }                                                                                              \
-    static fm_scalar dot_##parts(fm_vector x, fm_vector y, int64_t n, bool conjugates) {           \
+    static fm_scalar inner_product_##parts(fm_vector x, fm_vector y, int64_t n, bool conjugates) { \
         return dot(x, y, n, conjugates, parts);                                                    \
     }                                                                                              \
     static void add_columns_##parts(const fm_matrix_vector *job, int64_t first, int64_t end) {     \
@@ -51,9 +51,9 @@
     }
 
 #define LIST_LOOPS(parts)                                                                          \
-    .add_multiple = add_multiple_##parts, .dot = dot_##parts, .add_columns = add_columns_##parts,  \
-    .add_dots = add_dots_##parts, .add_symmetric = add_symmetric_##parts,                          \
-    .update_columns = update_columns_##parts,                                                      \
+    .add_multiple = add_multiple_##parts, .dot = inner_product_##parts,                            \
+    .add_columns = add_columns_##parts, .add_dots = add_dots_##parts,                              \
+    .add_symmetric = add_symmetric_##parts, .update_columns = update_columns_##parts,              \
     .run_triangular_vector = run_triangular_vector_##parts, .scale = scale_##parts,                \
     .rotate = rotate_##parts, .sum_magnitudes = sum_magnitudes_##parts,                            \
     .sum_squares = sum_squares_##parts, .find_largest = find_largest_##parts,                      \
