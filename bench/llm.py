@@ -105,7 +105,9 @@ def compare_speed(setup: Setup, models: Sequence[Path]) -> None:
     ratios = []
     for model in models:
         found = list(speeds(setup, drivers, model))
-        print_row(model.stem, *(f"{ratio:.2f} ({rate:.0f}/s)" for rate, ratio in found))
+        # A pulled model's file is named for its type alone.
+        name = model.stem if "-" in model.stem else f"{model.parent.name}-{model.stem}"
+        print_row(name, *(f"{ratio:.2f} ({rate:.0f}/s)" for rate, ratio in found))
         ratios.append([ratio for _, ratio in found])
     means = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
     print_row("Geometric mean", *(f"{mean:.2f}" for mean in means))
