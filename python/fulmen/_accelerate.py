@@ -20,6 +20,10 @@ from . import _library
 # With less they would sleep between the many short calls within one eigh or QR.
 _SPIN_VARIABLE, _SPIN_EXPONENT = "OPENBLAS_THREAD_TIMEOUT", "21"
 
+# PyTorch's OpenMP threads likewise spin for milliseconds after each of its own operations, which is
+# just when a product starts. They get this many turns of their loop, in place of 300,000.
+_OPENMP_SPIN_VARIABLE, _OPENMP_SPINS = "GOMP_SPINCOUNT", "1000"
+
 _is_on = False
 
 
@@ -38,6 +42,8 @@ def accelerate() -> None:
                 "before any other import, or run the program with `python -m fulmen script.py`"
             )
     os.environ.setdefault(_SPIN_VARIABLE, _SPIN_EXPONENT)
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault(_OPENMP_SPIN_VARIABLE, _OPENMP_SPINS)
     _library.load(ctypes.RTLD_GLOBAL)
     sys.meta_path.insert(0, _TorchWatcher())
     _is_on = True

@@ -95,6 +95,13 @@ def test_the_other_blas_is_told_not_to_spin(python):
     assert python(*show) == "21\n"
 
 
+def test_openmp_spins_briefly_unless_the_user_has_chosen(python):
+    show = ["-m", "fulmen", "-c", "import os; print(os.environ.get('GOMP_SPINCOUNT'))"]
+    assert python(*show) == "1000\n"
+    assert python(*show, GOMP_SPINCOUNT=5) == "5\n"
+    assert python(*show, OMP_WAIT_POLICY="active") == "None\n"
+
+
 def test_threadpoolctl_lists_and_limits_it(python):
     code = """
 import numpy as np, scipy.optimize, threadpoolctl
