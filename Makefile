@@ -18,6 +18,7 @@ endef
 .PHONY: install package abi abi-record python-package bench-python
 .PHONY: all run test lint format bench bench-blas bench-quantized bench-integers fuzz clean
 .PHONY: model test-models bench-llm bench-serve bench-prepared performance bench-programs test-blas
+.PHONY: test-gpu bench-gpu
 .NOTPARALLEL:
 
 all:
@@ -118,6 +119,10 @@ bench-llm: all
 bench-serve: all
 	@tools/setup.sh python llama models
 	$(VENV)/python bench/serve.py --build $(BUILD)
+
+# These two install nothing, and leave one report, $(BUILD)/gpu/report.txt.
+test-gpu bench-gpu:
+	@JOBS=$(JOBS) tools/gpu.sh $(BUILD)/gpu $(@:-gpu=)
 
 fuzz:
 	@tools/setup.sh build test python ci
