@@ -30,6 +30,8 @@ static const char naive_wgsl[] =
 
 static const fm_gpu_backend *const wgpu = &fm_wgpu_backend;
 
+static const fm_team alone = {.threads = 1};
+
 static void check(fulmen_status status) {
     if (status == FULMEN_OK) return;
     fprintf(stderr, "wgpu_shaders: %s\n", fulmen_last_error());
@@ -53,7 +55,7 @@ static fm_gpu_matrix new_matrix(float *host, int64_t size, uint32_t seed) {
     }
     fm_gpu_matrix x = {.type = FULMEN_F32, .stride = size};
     check(wgpu->allocate(4 * size * size, &x.buffer));
-    check(wgpu->upload(x.buffer, host, 4 * size * size));
+    check(wgpu->upload(x.buffer, host, 4 * size * size, &alone));
     return x;
 }
 
@@ -63,7 +65,7 @@ static double seconds_for(int contender, const fm_gpu_product *ours,
     float corner[4];
     int64_t start = fm_now();
     check(contender == OURS ? wgpu->multiply(ours) : fm_wgpu_run(naive));
-    check(wgpu->download(corner, ours->c.buffer, sizeof corner));
+    check(wgpu->download(corner, ours->c.buffer, sizeof corner, &alone));
     return (double)(fm_now() - start) * 1e-9;
 }
 
@@ -93,7 +95,7 @@ int main(int argc, char **argv) {
            (int)size, (int)rounds);
 
     static float results[CONTENDERS][MAX_SIZE * MAX_SIZE];
-    fm_gpu_product ours = {.m = size, .n = size, .k = size};
+    fm_gpu_product ours = {.m = size, .n = size, .k = size, .alpha = 1};
     ours.a = new_matrix(results[0], size, 1);
     ours.b = new_matrix(results[0], size, 2);
     ours.c = new_matrix(results[0], size, 3);
@@ -107,9 +109,9 @@ int main(int argc, char **argv) {
 
     /* An untimed round lets the driver compile. Each contender starts from a wrong C. */
     for (int who = 0; who < CONTENDERS; who++) {
-        check(wgpu->upload(ours.c.buffer, results[who], 4 * size * size));
+        check(wgpu->upload(ours.c.buffer, results[who], 4 * size * size, &alone));
         seconds_for(who, &ours, &naive);
-        check(wgpu->download(results[who], ours.c.buffer, 4 * size * size));
+        check(wgpu->download(results[who], ours.c.buffer, 4 * size * size, &alone));
     }
     if (memcmp((char *)results[OURS], (char *)results[NAIVE], (size_t)(4 * size * size)) != 0) {
         fprintf(stderr, "wgpu_shaders: the two results differ\n");

@@ -25,7 +25,6 @@ TABLE_TARGET = "sm_80"
 @dataclass(frozen=True)
 class Assembly:
     registers: int
-    shared_bytes: int
     spilled_bytes: int
     cubin: Path
 
@@ -66,7 +65,6 @@ def assemble(fulmen: Path, name: str, target: str, ptxas: Path) -> Assembly:
 
     return Assembly(
         figure(r"Used (\d+) registers"),
-        figure(r"(\d+) bytes smem"),
         figure(r"(\d+) bytes stack frame"),
         cubin,
     )
@@ -102,17 +100,14 @@ def table(fulmen: Path) -> str:
         loop = main_loop(assembly)
         opcode, count = arithmetic(loop)
         return (
-            f"| `{name}` | {assembly.registers} | {assembly.shared_bytes:,} "
-            f"| {assembly.spilled_bytes} | {count} {opcode} of {len(loop)} "
+            f"| `{name}` | {assembly.registers} | {count} {opcode} of {len(loop)} "
             f"| {count / len(loop):.0%} |\n"
         )
 
     with ThreadPoolExecutor(cpu_count()) as pool:
-        rows = pool.map(row, kernel_names(fulmen, TABLE_TARGET))
-    return (
-        "| Kernel | Registers | Shared bytes | Spilled bytes | Main loop's SASS | Share |\n"
-        "|---|--:|--:|--:|---|--:|\n" + "".join(rows)
-    )
+        names = kernel_names(fulmen, TABLE_TARGET)
+        rows = pool.map(row, [name for name in names if re.match(r"gemm_f(16|32)_n", name)])
+    return "| Kernel | Registers | Main loop's SASS | Share |\n|---|--:|---|--:|\n" + "".join(rows)
 
 
 def main() -> None:

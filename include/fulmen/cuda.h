@@ -3,7 +3,8 @@
  *
  * Work is queued on one stream, in order. A kernel's fault is reported by a later call that waits.
  * Any thread may call these functions, at once too, and each leaves that thread's current context
- * as it found it. None works in a process that was forked after the driver started. */
+ * as it found it. None works in a process that was forked after the driver started.
+ * Close every handle before cudaDeviceReset, which destroys what it holds. */
 #ifndef FULMEN_CUDA_H
 #define FULMEN_CUDA_H
 
@@ -25,9 +26,11 @@ typedef struct fulmen_cuda_kernel fulmen_cuda_kernel;
  * The host's context and stream stay the host's, and must outlive the handle. */
 typedef struct fulmen_cuda_options {
     size_t size;
-    int device;    /* as in fulmen_get_device(); ignored if a context is given */
-    void *context; /* a CUcontext; by default the device's primary one, which cudaMalloc uses */
-    void *stream;  /* a CUstream; by default a new one, in order with the legacy default stream */
+    int device; /* as in fulmen_get_device(); ignored if a context is given, or a stream has one */
+    /* A CUcontext. By default it is the stream's. Without a stream, or with one of the default
+     * streams, it is the device's primary one, which cudaMalloc uses. */
+    void *context;
+    void *stream; /* a CUstream; by default a new one, in order with the legacy default stream */
 } fulmen_cuda_options;
 
 /* The caller owns *cuda. */
@@ -51,7 +54,8 @@ FULMEN_API fulmen_status fulmen_cuda_download(fulmen_cuda *cuda, void *to, const
 
 /* Queues C = alpha·A·B + beta·C, for views of device memory, under the rules of fulmen_matmul().
  * C is f32. A and B are both f32, both f16 (from sm_75 on) or both bf16 (from sm_80 on), and no
- * size exceeds 2^31 - 1. */
+ * size exceeds 2^31 - 1. The handle keeps a workspace on the device for these products, and the
+ * call waits for the stream when that must grow. */
 FULMEN_API fulmen_status fulmen_cuda_matmul(fulmen_cuda *cuda, double alpha, const fulmen_matrix *a,
                                             const fulmen_matrix *b, double beta,
                                             const fulmen_matrix *c);

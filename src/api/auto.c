@@ -25,7 +25,7 @@ static bool is_too_small(const fm_call *call, unsigned homes) {
                                            .memory_gbps = 1e9,
                                            .link_gbps = 100,
                                            .launch_seconds = 10e-6};
-    static const fulmen_cpu_roofs ideal_host = {.core_memory_gbps = 100};
+    static const fulmen_cpu_roofs ideal_host = {.memory_gbps = 200, .core_memory_gbps = 200};
     const fm_gpu_use use = {FULMEN_BACKEND_CUDA, &ideal, homes != 0};
     const fulmen_cpu_roofs modest = fm_guess_cpu(call->team.threads);
     const fm_cost on_cpu = fm_cost_on_cpu(call, &modest),

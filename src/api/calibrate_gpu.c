@@ -2,6 +2,7 @@
  * only while they stay short, so that a slow device is soon done with. */
 #include "api/calibrate.h"
 #include "api/check.h"
+#include "api/settings.h"
 #include "base/arith.h"
 #include "base/error.h"
 #include "gpu/gpu.h"
@@ -19,6 +20,7 @@ typedef struct rig {
     int64_t side; /* of the square of f32 that each buffer holds */
     fm_gpu_buffer *buffers[BUFFERS];
     void *host;
+    fm_team team;
 } rig;
 
 static int64_t square_bytes(int64_t side) {
@@ -34,9 +36,9 @@ static fulmen_status multiply(const rig *r, int64_t m, int64_t side) {
                                     {r->buffers[0], FULMEN_F32, side, false},
                                     {r->buffers[1], FULMEN_F32, side, false},
                                     {r->buffers[2], FULMEN_F32, side, false},
-                                    false};
+                                    .alpha = 1};
     FM_TRY(r->gpu->multiply(&product));
-    return r->gpu->download(r->host, r->buffers[2], 16);
+    return r->gpu->download(r->host, r->buffers[2], 16, &r->team);
 }
 
 static fulmen_status square_product(const rig *r, int64_t side) {
@@ -48,14 +50,14 @@ static fulmen_status row_product(const rig *r, int64_t side) {
 }
 
 static fulmen_status whole_call(const rig *r, int64_t side) {
-    FM_TRY(r->gpu->upload(r->buffers[0], r->host, square_bytes(side)));
-    FM_TRY(r->gpu->upload(r->buffers[1], r->host, square_bytes(side)));
+    FM_TRY(r->gpu->upload(r->buffers[0], r->host, square_bytes(side), &r->team));
+    FM_TRY(r->gpu->upload(r->buffers[1], r->host, square_bytes(side), &r->team));
     return multiply(r, side, side);
 }
 
 static fulmen_status there_and_back(const rig *r, int64_t side) {
-    FM_TRY(r->gpu->upload(r->buffers[2], r->host, square_bytes(side)));
-    return r->gpu->download(r->host, r->buffers[2], square_bytes(side));
+    FM_TRY(r->gpu->upload(r->buffers[2], r->host, square_bytes(side), &r->team));
+    return r->gpu->download(r->host, r->buffers[2], square_bytes(side), &r->team);
 }
 
 /* The best of a few runs; the first may compile a kernel. */
@@ -87,7 +89,7 @@ static fulmen_status rate_of(const rig *r, trial *run, double factor, int power,
 static fulmen_status run_trials(rig *r, fulmen_backend backend, fulmen_gpu_roofs *roofs) {
     for (int i = 0; i < BUFFERS; i++) {
         FM_TRY(r->gpu->allocate(square_bytes(r->side), &r->buffers[i]));
-        FM_TRY(r->gpu->upload(r->buffers[i], r->host, square_bytes(r->side)));
+        FM_TRY(r->gpu->upload(r->buffers[i], r->host, square_bytes(r->side), &r->team));
     }
     int64_t launch_ns = 0;
     FM_TRY(time_trial(r, whole_call, SMALLEST_SIDE, &launch_ns));
@@ -117,6 +119,7 @@ fulmen_status fm_calibrate_gpu(fulmen_backend backend, fulmen_gpu_roofs *roofs) 
     /* No attribute gives their peak; the slowest of them double that of f32. */
     const double tensor_flops = 2 * device->f32_flops;
     *roofs = (fulmen_gpu_roofs){.size = sizeof *roofs,
+                                .units = device->units,
                                 .gflops = 1e-9 * device->f32_flops,
                                 .tensor_gflops = has_tensor_cores ? 1e-9 * tensor_flops : 0,
                                 .memory_gbps = 1e-9 * device->memory_bandwidth};
@@ -124,7 +127,7 @@ fulmen_status fm_calibrate_gpu(fulmen_backend backend, fulmen_gpu_roofs *roofs) 
                    device->name);
 
     const fm_gpu_limits *most = &device->limits;
-    rig r = {.side = LARGEST_SIDE};
+    rig r = {.side = LARGEST_SIDE, .team.threads = fm_get_settings()->threads};
     while (r.side > fm_min(most->m, fm_min(most->n, most->k)) ||
            square_bytes(r.side) > most->buffer_bytes)
         r.side /= 2;

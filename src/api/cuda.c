@@ -2,6 +2,7 @@
 #include "api/check.h"
 #include "base/error.h"
 #include "gpu/cuda/module.h"
+#include "gpu/cuda/multiply.h"
 #include "gpu/gpu.h"
 
 #include <inttypes.h>
@@ -19,7 +20,8 @@ fulmen_status fulmen_cuda_open(const fulmen_cuda_options *given, fulmen_cuda **c
     FM_TRY(fm_read_struct("options", &options, sizeof options, given));
     if (!cuda) return FM_INVALID("cuda is NULL");
     FM_TRY(fm_gpu_find(FULMEN_BACKEND_CUDA, NULL, &count));
-    if (!options.context) FM_TRY(fm_check_range("options.device", options.device, count - 1));
+    if (!options.context && !fm_cuda_stream_has_context(options.stream))
+        FM_TRY(fm_check_range("options.device", options.device, count - 1));
     return fm_cuda_open(&options, cuda);
 }
 
@@ -92,7 +94,6 @@ fulmen_status fulmen_cuda_matmul(fulmen_cuda *cuda, double alpha, const fulmen_m
                                     .m = c->rows,
                                     .n = c->cols,
                                     .k = reads ? a->cols : 0,
-                                    .batch = 1,
                                     .a = view_of(a),
                                     .b = view_of(b),
                                     .c = view_of(c),

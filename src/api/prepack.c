@@ -14,7 +14,7 @@
 
 #include <inttypes.h>
 
-static fulmen_status upload(fulmen_backend backend, fulmen_packed *packed) {
+static fulmen_status upload(fulmen_backend backend, const fm_team *team, fulmen_packed *packed) {
     if (backend != FULMEN_BACKEND_WGPU && backend != FULMEN_BACKEND_CUDA) return FULMEN_OK;
     const fm_call call = {.product = {.n = packed->n,
                                       .k = packed->k,
@@ -22,6 +22,7 @@ static fulmen_status upload(fulmen_backend backend, fulmen_packed *packed) {
                                       .c.type = packed->kernel->unit->type},
                           .kernel = packed->kernel,
                           .cpu = &fm_get_settings()->cpu,
+                          .team = *team,
                           .packed = packed};
     return fm_gpu_keep(backend, &call, packed);
 }
@@ -73,7 +74,7 @@ fulmen_status fulmen_pack(const fulmen_matrix *b, const fulmen_options *given,
     const fm_team team = fm_team_of(&options);
     const fm_operand source = fm_operand_of(b);
     fulmen_packed *made = fm_prepack(memory, &head, &team, &source);
-    fulmen_status status = upload(options.backend, made);
+    fulmen_status status = upload(options.backend, &team, made);
     if (status == FULMEN_OK)
         *packed = made;
     else

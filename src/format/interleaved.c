@@ -166,6 +166,37 @@ void fm_interleave(fulmen_type type, char *panel, int width, const char *from, p
     }
 }
 
+FM_INLINE void read_fields_as(fulmen_type type, const uint8_t *at, ptrdiff_t width, ptrdiff_t j,
+                              fm_block_fields *to) {
+    const fm_code_format f = fm_code_format_of(type);
+    for (ptrdiff_t i = 0; i < fm_unit_bytes(f) / 2; i++)
+        memcpy(to->units[i], width ? at + 2 * (i * width + j) : units_in(type, at) + 2 * i, 2);
+    for (ptrdiff_t index = 0; index < fm_block_length(type) / FM_INT8_BLOCK; index++) {
+        if (width == 0) {
+            const group g = read_group(type, at, index);
+            memcpy(to->factors[index], g.factors, sizeof g.factors);
+            memcpy(to->quads[index], &g.first, sizeof g.first);
+            memcpy(to->quads[index] + 4, &g.second, sizeof g.second);
+            continue;
+        }
+        const uint8_t *factors = at + width * (fm_unit_bytes(f) + index * fm_group_bytes(f));
+        for (int i = 0; i < f.factor_bytes; i++)
+            to->factors[index][i] = factors[i * width + j];
+        read_planes((uint8_t *)to->quads[index], factors + f.factor_bytes * width + 4 * j,
+                    4 * width, f.bits);
+    }
+}
+
+void fm_read_fields(fulmen_type type, const char *from, int width, int col, fm_block_fields *to) {
+    const uint8_t *at = (const uint8_t *)from;
+    switch (type) {
+    case FULMEN_Q4_0: read_fields_as(FULMEN_Q4_0, at, width, col, to); break;
+    case FULMEN_Q8_0: read_fields_as(FULMEN_Q8_0, at, width, col, to); break;
+    case FULMEN_Q4_K: read_fields_as(FULMEN_Q4_K, at, width, col, to); break;
+    default: read_fields_as(FULMEN_Q6_K, at, width, col, to); break;
+    }
+}
+
 static float half_at(const uint8_t *bytes) {
     return fm_decode_f16((uint16_t)(bytes[0] | bytes[1] << 8));
 }

@@ -120,6 +120,17 @@ FM_INLINE fm_piece fm_piece_of(int bits, int quad, int plane) {
 void fm_interleave(fulmen_type type, char *panel, int width, const char *from, ptrdiff_t stride,
                    int64_t blocks, int cols);
 
+/* One column of a block, taken apart. A unit's bytes are in the file's order. */
+typedef struct fm_block_fields {
+    uint8_t units[2][2];
+    uint8_t factors[FM_LARGEST_BLOCK / FM_INT8_BLOCK][2];
+    uint32_t quads[FM_LARGEST_BLOCK / FM_INT8_BLOCK][FM_QUADS];
+} fm_block_fields;
+
+/* Reads one column of the block of a panel that starts at `from`, or with a width of 0, a block as
+ * it lies in a file. Only Q4_0, Q8_0, Q4_K and Q6_K, which are those that GPUs take. */
+void fm_read_fields(fulmen_type type, const char *from, int width, int col, fm_block_fields *to);
+
 /* Decodes one column of the block of a panel that starts at `from`. */
 void fm_decode_interleaved(fulmen_type type, const char *from, int width, int col, float *values);
 

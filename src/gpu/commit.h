@@ -1,11 +1,11 @@
-/* The last step of a call on a GPU, which is the only one that touches C. */
+/* The last step of a call on a GPU, which is the only one that writes to C. */
 #ifndef FM_GPU_COMMIT_H
 #define FM_GPU_COMMIT_H
 
 #include "plan/call.h"
 
-/* C = activation(alpha·sums + beta·C + bias), on the call's threads. `sums` holds A·B for each
- * product of the batch in turn, dense and row-major, and is overwritten. */
-void fm_commit(const fm_call *call, float *sums);
+/* Copies the results to C, on the call's threads. They are those of each product of the batch in
+ * turn, dense and row-major. */
+void fm_commit(const fm_call *call, float *results);
 
 #endif

@@ -1,10 +1,11 @@
 /* What a GPU back end implements: buffers, copies, and one product of whole buffers. Strides,
- * types, batches, tiling, alpha, beta, the epilogue, locking and fork are handled above it. */
+ * types, batches, tiling, locking and fork are handled above it. */
 #ifndef FM_GPU_DEVICE_H
 #define FM_GPU_DEVICE_H
 
+#include "pool/pool.h"
+
 #include <fulmen/backend.h>
-#include <fulmen/matrix.h>
 
 #include <stdbool.h>
 
@@ -23,6 +24,7 @@ typedef struct fm_gpu_limits {
 typedef struct fm_gpu_device {
     char name[128], architecture[16], driver[128]; /* as in fulmen_device_info */
     int64_t memory_bytes;
+    int units;               /* multiprocessors */
     double f32_flops;        /* a second, at peak */
     double memory_bandwidth; /* bytes a second, at peak */
     fm_gpu_limits limits;
@@ -31,6 +33,7 @@ typedef struct fm_gpu_device {
      * `pair_types`, and f32 A with B of a type in `b_types`. All else is widened on the host. */
     unsigned pair_types, b_types;
     bool reads_transposed; /* else the host transposes */
+    bool overlaps_copies;  /* with products that use other buffers */
 } fm_gpu_device;
 
 /* Each back end has its own idea of one, and casts. */
@@ -38,7 +41,9 @@ typedef struct fm_gpu_buffer fm_gpu_buffer;
 
 /* Element (i, j) is at i·stride + j from the start of the buffer, or at j·stride + i if it is
  * transposed. The stride is a multiple of FM_GPU_PAD. In A and B the elements between the end of a
- * line and the stride are zero; in C they may be read and overwritten. */
+ * line and the stride are zero; in C they may be read and overwritten.
+ *
+ * A quantized B lies in the panels of gpu/panels.h instead, which are `stride` bytes apart. */
 typedef struct fm_gpu_matrix {
     fm_gpu_buffer *buffer;
     fulmen_type type;
@@ -46,12 +51,15 @@ typedef struct fm_gpu_matrix {
     bool is_transposed;
 } fm_gpu_matrix;
 
-/* C = A·B, or C += A·B. m, n and k are positive and within the limits. The three buffers differ,
- * and may be larger than their matrices. C is f32, and never transposed. */
+/* C = activation(alpha·A·B + beta·C + bias), where beta = 0 never reads C. m, n and k are positive
+ * and within the limits. The buffers differ, and may be larger than their matrices. C is f32, and
+ * never transposed. */
 typedef struct fm_gpu_product {
     int64_t m, n, k;
     fm_gpu_matrix a, b, c;
-    bool accumulates;
+    float alpha, beta;
+    fm_gpu_buffer *bias; /* like one row of C, or NULL */
+    fulmen_activation activation;
 } fm_gpu_product;
 
 /* One thread at a time calls these, and never in the child of a process that has called `find`.
@@ -68,12 +76,13 @@ typedef struct fm_gpu_backend {
     void (*close)(void);
     fulmen_status (*allocate)(int64_t bytes, fm_gpu_buffer **buffer);
     void (*free)(fm_gpu_buffer *buffer);
-    /* `from` may be reused as soon as it returns. */
-    fulmen_status (*upload)(fm_gpu_buffer *to, const void *from, int64_t bytes);
+    /* `from` may be reused as soon as it returns. The team may help with the host's part. */
+    fulmen_status (*upload)(fm_gpu_buffer *to, const void *from, int64_t bytes,
+                            const fm_team *team);
     /* It may return before the work is done, and leave a failure for `download` to report. */
     fulmen_status (*multiply)(const fm_gpu_product *product);
-    /* Waits for all earlier work. */
-    fulmen_status (*download)(void *to, fm_gpu_buffer *from, int64_t bytes);
+    /* Waits for the earlier work on that buffer. */
+    fulmen_status (*download)(void *to, fm_gpu_buffer *from, int64_t bytes, const fm_team *team);
 } fm_gpu_backend;
 
 extern const fm_gpu_backend fm_cuda_backend, fm_wgpu_backend;

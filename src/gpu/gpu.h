@@ -20,7 +20,7 @@ fulmen_status fm_gpu_enter(fulmen_backend backend, const fm_gpu_backend **functi
 fulmen_status fm_gpu_leave(fulmen_backend backend, fulmen_status status);
 
 /* Runs a call whose C is not empty. C is written only once all has gone well. Each operand that is
- * not resident is uploaded, and A·B is downloaded; C is never uploaded, whatever beta is. */
+ * not resident is uploaded, C too unless beta is 0, and the result is downloaded. */
 fulmen_status fm_gpu_gemm(fulmen_backend backend, const fm_call *call);
 
 /* Sets packed->resident to a copy of its weights on the device. `call` has them as its B. */

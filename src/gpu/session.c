@@ -81,24 +81,26 @@ fulmen_status fm_gpu_find(fulmen_backend backend, const fm_gpu_device **devices,
     return FULMEN_OK;
 }
 
-static void free_role(fm_session *session, fm_role role) {
-    if (session->scratch[role].buffer) session->functions->free(session->scratch[role].buffer);
-    session->scratch[role].buffer = NULL, session->scratch[role].bytes = 0;
+static void free_scratch(const fm_session *session, fm_scratch *scratch) {
+    if (scratch->buffer) session->functions->free(scratch->buffer);
+    *scratch = (fm_scratch){NULL, 0};
 }
 
 void fm_session_free_scratch(fm_session *session) {
     for (fm_role role = FM_ROLE_A; role < FM_ROLES; role++)
-        free_role(session, role);
+        for (int turn = 0; turn < FM_TURNS; turn++)
+            free_scratch(session, &session->scratch[role][turn]);
 }
 
-fulmen_status fm_session_scratch(fm_session *session, fm_role role, int64_t bytes,
+fulmen_status fm_session_scratch(fm_session *session, fm_role role, int turn, int64_t bytes,
                                  fm_gpu_buffer **buffer) {
-    if (session->scratch[role].bytes < bytes) {
-        free_role(session, role);
+    fm_scratch *scratch = &session->scratch[role][turn];
+    if (scratch->bytes < bytes) {
+        free_scratch(session, scratch);
         FM_TRY(session->functions->allocate(bytes, buffer));
-        session->scratch[role].buffer = *buffer, session->scratch[role].bytes = bytes;
+        *scratch = (fm_scratch){*buffer, bytes};
     }
-    *buffer = session->scratch[role].buffer;
+    *buffer = scratch->buffer;
     return FULMEN_OK;
 }
 

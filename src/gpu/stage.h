@@ -19,8 +19,8 @@ typedef struct fm_form {
 /* A block in that form, with no buffer yet; *bytes is what it needs. */
 fm_gpu_matrix fm_lay_out(fm_form form, const fm_window *block, int64_t *bytes);
 
-/* Uploads a block of x, which is A or B of one product of the call. `to` is laid out for it, and
- * has x's type or f32. */
+/* Uploads a block of x, which has that role in one product of the call. `to` is laid out for it,
+ * and has x's type or f32. */
 fulmen_status fm_upload_block(const fm_session *session, const fm_call *call, fm_role role,
                               const fm_operand *x, const fm_window *block, const fm_gpu_matrix *to);
 
@@ -31,6 +31,13 @@ fulmen_status fm_download_tile(const fm_session *session, const fm_call *call, c
 /* Host memory for the length of a call. Sizes that are common are kept for the next. */
 fulmen_status fm_borrow(int64_t bytes, char **memory);
 void fm_give_back(char *memory);
+
+/* Those of the call's threads that a copy of so many elements can keep busy. */
+FM_INLINE fm_team fm_team_for_copy(const fm_call *call, int64_t elements) {
+    fm_team team = call->team;
+    team.threads = (int)fm_clamp(elements >> 16, 1, team.threads);
+    return team;
+}
 
 FM_INLINE bool fm_is_half(fulmen_type type) {
     return type == FULMEN_F16 || type == FULMEN_BF16;

@@ -1,5 +1,7 @@
 #include "gpu/tiling.h"
 
+#include "plan/cost.h"
+
 /* Holds 8192×8192 in f32. Larger tiles save little, and would stay allocated after the call. */
 #define LARGEST_BUFFER (256 * FM_MIB)
 
@@ -14,6 +16,11 @@ static int64_t piece_of(int64_t length, int64_t limit) {
     if (length <= limit) return length;
     int64_t pieces = fm_ceil_div(length, limit / FM_GPU_GRAIN * FM_GPU_GRAIN);
     return fm_align(fm_ceil_div(length, pieces), FM_GPU_GRAIN);
+}
+
+void fm_gpu_cut_into_bands(fm_gpu_tile *tile) {
+    const int64_t bands = fm_count_gpu_bands(tile->m, tile->n, tile->k);
+    if (bands > 1) tile->m = fm_align(fm_ceil_div(tile->m, bands), FM_GPU_GRAIN);
 }
 
 bool fm_gpu_shrink(bool keeps_b, fm_gpu_tile *tile) {

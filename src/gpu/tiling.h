@@ -16,6 +16,9 @@ typedef struct fm_gpu_tile {
  * either way round, takes a modest part of its memory. With `keeps_b`, only m is cut. */
 void fm_gpu_cut(const fm_gpu_device *device, bool keeps_b, fm_gpu_tile *tile);
 
+/* Cuts m into a few bands, so that one can be copied while another is multiplied. */
+void fm_gpu_cut_into_bands(fm_gpu_tile *tile);
+
 /* Halves the longest side that may be cut; false if it is one grain or less. */
 bool fm_gpu_shrink(bool keeps_b, fm_gpu_tile *tile);
 

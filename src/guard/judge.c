@@ -1,13 +1,14 @@
 #include "guard/judge.h"
 
 #include "base/error.h"
+#include "format/interleaved.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_LANES = 16 };
+enum { MOST_LANES = 16, ROUNDINGS_OF_MINIMUM = 8 };
 
 static double least_normal(const fm_inspection *in) {
     return in->product.c.type == FULMEN_F32 ? FLT_MIN : DBL_MIN;
@@ -19,8 +20,24 @@ static long double loss(long double x, const fm_inspection *in) {
     return size < least_normal(in) ? size : size * fm_roundoff_of(in);
 }
 
+/* A kernel may subtract a group's minimum from its sum, and not from each weight. Weights that are
+ * nearly zero then lose as much as the largest in their group would. */
+static long double loss_to_minimums(const fm_inspection *in, const fm_factors *f) {
+    if (!fm_code_format_of(in->product.b.type).has_minimums) return 0;
+    long double bound = 0;
+    for (int64_t first = 0; first < f->count; first += FM_INT8_BLOCK) {
+        double sizes = 0, largest = 0;
+        for (int64_t s = first; s < fm_min(first + FM_INT8_BLOCK, f->count); s++)
+            sizes += fabs(f->a[s]), largest = fmax(largest, fabs(f->b[s]));
+        bound += ROUNDINGS_OF_MINIMUM * loss((long double)sizes * largest, in);
+    }
+    return fabs(in->product.alpha) * bound;
+}
+
 /* A running error bound: what can be lost on each term and each partial sum. Within a block of k a
- * kernel keeps 1, 2, 4, 8 or 16 interleaved sums, and this allows for all of those together. */
+ * kernel keeps 1, 2, 4, 8 or 16 interleaved sums, and this allows for all of those together. That
+ * is nearly two roundings a step, so it also covers tensor cores, which truncate: they can lose ten
+ * in eight steps. */
 FM_NOINLINE static long double rounding_bound(const fm_inspection *in, int64_t i, int64_t j,
                                               long double old) {
     const fm_product *p = &in->product;
@@ -29,6 +46,7 @@ FM_NOINLINE static long double rounding_bound(const fm_inspection *in, int64_t i
     int64_t step = 0;
     fm_factors f;
     for (f.first = f.count = 0; fm_next_factors(in->call, p, i, j, &f);) {
+        bound += loss_to_minimums(in, &f);
         for (int64_t s = 0; s < f.count; s++) {
             const long double term = (long double)f.a[s] * f.b[s];
             in_block += loss(term, in);

@@ -42,6 +42,16 @@ double fm_bytes_of(const fm_call *call);
 /* The time of the plan that fm_make_plan gives. */
 fm_cost fm_cost_on_cpu(const fm_call *call, const fulmen_cpu_roofs *cpu);
 
+/* The quantized types that stay at their stored width on a GPU, as a set of 1 << type. */
+enum {
+    FM_GPU_QUANTIZED_TYPES =
+        1 << FULMEN_Q4_0 | 1 << FULMEN_Q8_0 | 1 << FULMEN_Q4_K | 1 << FULMEN_Q6_K
+};
+
+/* Into how many bands of rows a product is cut, so that one is copied while another is multiplied.
+ */
+int64_t fm_count_gpu_bands(int64_t m, int64_t n, int64_t k);
+
 typedef struct fm_gpu_use {
     fulmen_backend backend;
     const fulmen_gpu_roofs *gpu;

@@ -1,6 +1,7 @@
 /* Finds the form of the opcode table that fits a call, and prints it. */
 #include "ptx/module.h"
 #include "ptx/opcodes.h"
+#include "ptx/verbatim.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -131,7 +132,9 @@ static void assign_registers(fulmen_ptx *ptx, const fm_ptx_form *form, instructi
     }
 }
 
-static void print(fulmen_ptx *ptx, const fm_ptx_form *form, const instruction *call) {
+/* `call` spells the text's types, if it has any. */
+static void print(fulmen_ptx *ptx, const char *text, const fulmen_ptx_value *next,
+                  const instruction *call) {
     fm_text *body = &ptx->kernel.body;
     fm_text_add(body, "\t");
     if (ptx->kernel.guard.type != FULMEN_PTX_NONE) {
@@ -140,8 +143,7 @@ static void print(fulmen_ptx *ptx, const fm_ptx_form *form, const instruction *c
         fm_text_add(body, " ");
         ptx->kernel.guard = fm_ptx_none;
     }
-    const fulmen_ptx_value *next = call->values;
-    for (const char *at = form->text; *at;) {
+    for (const char *at = text; *at;) {
         const size_t plain = strcspn(at, "#@$");
         if (plain) {
             fm_text_append(body, at, plain);
@@ -181,7 +183,17 @@ void fulmen_ptx_emit(fulmen_ptx *ptx, fulmen_ptx_opcode opcode, fulmen_ptx_value
     }
     if (!fm_ptx_require(ptx, label, form->sm, form->version)) return;
     assign_registers(ptx, form, &call);
-    print(ptx, form, &call);
+    print(ptx, form->text, call.values, &call);
     for (int i = 0; i < result_count; i++)
         results[i] = call.values[i];
+}
+
+void fm_ptx_verbatim(fulmen_ptx *ptx, const char *text, fulmen_ptx_value *values, int count) {
+    if (!text) fm_ptx_fail(ptx, FULMEN_OUT_OF_MEMORY, "there is no memory for an instruction");
+    if (!text || !fm_ptx_in_kernel(ptx, text)) return;
+    for (int i = 0; i < count; i++) {
+        if (values[i].scope == FM_PTX_UNSET) values[i] = fm_ptx_new_register(ptx, values[i].type);
+        if (!fm_ptx_check_value(ptx, text, values[i])) return;
+    }
+    print(ptx, text, values, &(instruction){0});
 }

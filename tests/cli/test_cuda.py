@@ -1,4 +1,4 @@
-"""The command and the cuBLAS benchmark on the simulated CUDA driver."""
+"""The command and the GPU report on the simulated CUDA driver."""
 
 import json
 import os
@@ -89,33 +89,44 @@ def test_info_says_why_there_is_none(fulmen, simulated, tmp_path):
 
 
 @pytest.fixture
-def benchmark(build_dir):
-    def run(shape, env):
-        command = [build_dir / "cuda_cublas", shape]
+def report(build_dir, simulated, tmp_path):
+    def run(settings, *arguments, **env):
+        env |= simulated(settings) | {"FULMEN_WGPU_LIBRARY": str(tmp_path / "none")}
+        command = [build_dir / "gpu_report", *arguments]
         return subprocess.run(
-            command, env=os.environ | env, capture_output=True, text=True, check=False, timeout=300
+            command, env=os.environ | env, capture_output=True, text=True, check=False, timeout=900
         )
 
     return run
 
 
-def test_benchmark_has_a_row_for_each_type(benchmark, simulated):
-    result = benchmark("2x3x9", simulated("capability=75"))
+@pytest.mark.parametrize("sm", [70, 75, 80, 86, 90, 120])
+def test_every_kernel_is_right_without_races_or_bank_conflicts(fulmen, report, sm):
+    result = report(f"capability={sm} conflicts=0", "test", "--quick")
+    assert result.returncode == 0, result.stdout + result.stderr
+    listed = fulmen("ptx", "--list", "--target", f"sm_{sm}").stdout.split()
+    assert f"\n{len(listed)} kernels, 0 failures\n" in result.stdout
+
+
+def test_the_race_has_a_row_for_each_type_that_the_gpu_takes(report):
+    result = report("capability=75", "bench", "2x3x9")
     assert result.returncode == 0, result.stderr
-    f32, f16, bf16 = (line.split() for line in result.stdout.splitlines()[2:])
-    assert (f32[:4], f16[3], len(f32), len(f16)) == (["2", "3", "9", "f32"], "f16", 7, 7)
-    assert "sm_80" in " ".join(bf16)
+    rows = [line.split(" | ") for line in result.stdout.splitlines() if "2x3x9" in line]
+    assert [row[0] for row in rows] == ["| f32", "| f16"]
+    assert all(float(row[-1].rstrip("|")) > 0 for row in rows)
 
 
 @pytest.mark.parametrize(
-    ("shape", "env", "reason"),
+    ("settings", "arguments", "env", "reason"),
     [
-        ("2x3x9", {"PTXSIM": "devices=0"}, "there is no GPU to measure here"),
-        ("2x3x9", {"MOCK_CUBLAS_ERRS": "1"}, "the two results differ"),
-        ("2x3", {}, "usage"),
+        ("devices=0", ["test"], {}, "there is no GPU here"),
+        ("devices=0", ["bench"], {}, "there is no GPU here"),
+        ("", ["bench", "2x3x9"], {"MOCK_CUBLAS_ERRS": "1"}, "the two results differ"),
+        ("fail=cuLaunchKernel:719:2", ["test", "--quick"], {}, "gemm_f32_nn: cuLaunchKernel"),
+        ("", ["bench", "2x3"], {}, "usage"),
     ],
 )
-def test_benchmark_says_why_it_cannot_measure(benchmark, simulated, shape, env, reason):
-    result = benchmark(shape, simulated() | env)
+def test_the_report_says_why_it_fails(report, settings, arguments, env, reason):
+    result = report(settings, *arguments, **env)
     assert result.returncode == 1
-    assert reason in result.stderr
+    assert reason in result.stdout + result.stderr

@@ -1,5 +1,7 @@
 """fulmen ptx. tests/ptx assembles and runs what it prints."""
 
+import re
+
 import pytest
 
 
@@ -9,12 +11,22 @@ def names(fulmen, *arguments):
 
 @pytest.mark.parametrize(
     ("target", "types"),
-    [("sm_70", {"f32"}), ("sm_75", {"f32", "f16"}), ("sm_121", {"f32", "f16", "bf16"})],
+    [("sm_70", ["f32"]), ("sm_75", ["f32", "f16"]), ("sm_121", ["f32", "f16", "bf16"])],
 )
 def test_list_has_what_the_target_can_run(fulmen, target, types):
     listed = names(fulmen, "--target", target)
-    assert {name.split("_")[1] for name in listed} == types
-    assert len(set(listed)) == 6 * len(types)
+    layouts = ["nn", "nt", "tn", "tt", "nn_few_rows", "nt_few_rows"]
+    released = [f"gemm_{element}_{layout}" for element in types for layout in layouts]
+    assert listed[: len(released)] == released
+    gemms = [re.match(r"gemm_(q\d_.|[^_]+)", name) for name in listed]
+    assert {gemm[1] for gemm in gemms if gemm} == {*types, "q4_0", "q8_0", "q4_k", "q6_k"}
+    assert len(set(listed)) == len(listed)
+
+
+def test_only_sm_90a_has_wgmma(fulmen):
+    plain, hopper = (set(names(fulmen, "--target", target)) for target in ("sm_90", "sm_90a"))
+    assert hopper > plain
+    assert hopper - plain == {name for name in hopper if "wgmma" in name}
 
 
 def test_each_name_prints_its_kernel(fulmen):
@@ -41,6 +53,7 @@ def test_the_version_rises_with_the_target(fulmen):
         (["gemm_f32_nn", "--target", "sm_71"], "sm_70, sm_72"),
         (["gemm_f32_nn", "--target"], "--target"),
         (["gemm_bf16_nn", "--target", "sm_75"], "needs sm_80"),
+        (["gemm_f16_nn_wgmma", "--target", "sm_100"], "needs sm_90a"),
         (["gemm\x1b[2J"], r'no kernel named "gemm\x1b[2J"'),
     ],
 )

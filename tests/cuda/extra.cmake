@@ -1,7 +1,5 @@
 # The CUDA tests run on the real driver where there is a GPU, and on tools/ptxsim otherwise.
-add_executable(cuda_cublas bench/cuda_cublas.c)
-target_compile_definitions(cuda_cublas PRIVATE _GNU_SOURCE)
-target_link_libraries(cuda_cublas PRIVATE fulmen ${CMAKE_DL_LIBS})
+include(bench/gpu/report.cmake)
 
 add_library(mock_cublas SHARED ${CMAKE_CURRENT_LIST_DIR}/mock_cublas.c)
 target_link_libraries(mock_cublas PRIVATE fulmen)

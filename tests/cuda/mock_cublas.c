@@ -1,6 +1,6 @@
 /* Enough of cuBLAS, on our own kernels, to run the benchmark on the simulator. With
  * MOCK_CUBLAS_ERRS set, its results are wrong. */
-#include "../../bench/cublas_subset.h"
+#include "../../bench/gpu/cublas_subset.h"
 
 #include <fulmen/cuda.h>
 

@@ -17,17 +17,30 @@ static void functions_have_the_same_types_and_symbols(void **state) {
     assert_true(__builtin_types_compatible_p(__typeof__(&cu##name), __typeof__(fm_cu.name)));      \
     assert_string_equal(EXPANDED(cu##name), "cu" #name suffix);
     FM_CU_FUNCTIONS(SAME_FUNCTION)
+    FM_CU_HOPPER_FUNCTIONS(SAME_FUNCTION)
 }
+
+#define SAME_PLACE(ours, field, theirs, their_field)                                               \
+    _Static_assert(sizeof(ours) == sizeof(theirs) &&                                               \
+                       offsetof(ours, field) == offsetof(theirs, their_field),                     \
+                   #their_field)
+SAME_PLACE(fm_cu_tensor_map, opaque, CUtensorMap, opaque);
+SAME_PLACE(fm_cu_launch_attribute, value, CUlaunchAttribute, value);
+SAME_PLACE(fm_cu_launch_config, block, CUlaunchConfig, blockDimX);
+SAME_PLACE(fm_cu_launch_config, stream, CUlaunchConfig, hStream);
+SAME_PLACE(fm_cu_launch_config, attribute_count, CUlaunchConfig, numAttrs);
 
 static void constants_have_the_same_values(void **state) {
     (void)state;
 #define SAME_CONSTANT(name, value) assert_int_equal(name, FM_##name);
     FM_CU_CONSTANTS(SAME_CONSTANT)
+    assert_ptr_equal(CU_STREAM_LEGACY, FM_CU_STREAM_LEGACY);
+    assert_ptr_equal(CU_STREAM_PER_THREAD, FM_CU_STREAM_PER_THREAD);
 }
 
 /* The benchmark's. Only a whole toolkit has this header. */
 #if __has_include(<cublas_v2.h>)
-#include "../../bench/cublas_subset.h"
+#include "../../bench/gpu/cublas_subset.h"
 
 #include <cublas_v2.h>
 
@@ -36,7 +49,8 @@ _Static_assert(SAME_TYPE(cublasCreate_v2, cublas_create), "cublasCreate_v2");
 _Static_assert(SAME_TYPE(cublasGemmEx, cublas_gemm), "cublasGemmEx");
 _Static_assert((int)CUDA_R_32F == REAL_F32 && (int)CUDA_R_16F == REAL_F16 &&
                    (int)CUDA_R_16BF == REAL_BF16 && (int)CUBLAS_COMPUTE_32F == COMPUTE_F32 &&
-                   (int)CUBLAS_OP_N == AS_STORED && (int)CUBLAS_GEMM_DEFAULT == ANY_ALGORITHM,
+                   (int)CUBLAS_OP_N == AS_STORED && (int)CUBLAS_OP_T == TRANSPOSED &&
+                   (int)CUBLAS_GEMM_DEFAULT == ANY_ALGORITHM,
                "cuBLAS's constants");
 #endif
 

@@ -1,6 +1,7 @@
 /* Drivers that are absent, old or failing. These always run on the simulator, each in a child. */
 #include "which_driver.h"
 
+#include "gpu/cuda/context.h"
 #include "gpu/gpu.h"
 #include "os/library.h"
 #include "support/process.h"
@@ -11,6 +12,8 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static product small_product(void) {
     const fulmen_kernel_info kernel = default_kernel(FULMEN_F32);
@@ -27,7 +30,7 @@ static void assert_refused(const product *p, fulmen_status status, const char *t
 }
 
 static void assert_nothing_is_held(void) {
-    static const char *const things[] = {"contexts", "modules", "allocations", "streams"};
+    static const char *const things[] = {"contexts", "modules", "allocations", "streams", "events"};
     for (int i = 0; i < COUNT(things); i++)
         if (sim.count(things[i])) fail_msg("%s are left", things[i]);
 }
@@ -90,7 +93,10 @@ static void a_failed_call_leaves_c_and_the_next_one_works(void **state) {
         {"fail=cuModuleGetFunction:999", FULMEN_DEVICE_ERROR, "cuModuleGetFunction"},
         {"fail=cuLaunchKernel:701", FULMEN_DEVICE_ERROR, "cuLaunchKernel"},
         {"fail=cuMemcpyDtoHAsync:700", FULMEN_DEVICE_ERROR, "CUDA_ERROR_ILLEGAL_ADDRESS"},
-        {"fail=cuStreamSynchronize:700:3", FULMEN_DEVICE_ERROR, "cuStreamSynchronize"},
+        {"fail=cuMemAllocHost:2", FULMEN_OUT_OF_MEMORY, "cuMemAllocHost"},
+        {"fail=cuEventCreate:999:3", FULMEN_DEVICE_ERROR, "cuEventCreate"},
+        {"fail=cuEventRecord:999:2", FULMEN_DEVICE_ERROR, "cuEventRecord"},
+        {"fail=cuEventSynchronize:700:5", FULMEN_DEVICE_ERROR, "cuEventSynchronize"},
     };
     for (int i = 0; i < COUNT(failures); i++)
         assert_true(child_succeeds(child_start(fail_then_recover, &failures[i])));
@@ -143,7 +149,7 @@ static void a_repeated_call_only_copies_and_launches(const void *unused) {
     p.recipe.options.packed_b = packed;
     for (int call = 1; call <= 3; call++) {
         assert_true(product_passes(&p));
-        assert_int_equal(sim.count("cuMemcpyHtoDAsync"), 1 + call);
+        assert_int_equal(sim.count("cuMemcpyHtoDAsync"), 1 + 2 * call); /* A and C */
     }
     assert_true(sim.count("cuMemAlloc") == 3 && sim.count("cuModuleLoadDataEx") == 1);
     fm_gpu_release();
@@ -151,6 +157,89 @@ static void a_repeated_call_only_copies_and_launches(const void *unused) {
     fulmen_packed_free(packed);
     fm_gpu_release();
     assert_nothing_is_held();
+}
+
+/* The simulator runs a copy or a kernel only when something waits for it, so a missing wait between
+ * the two streams, or for a pinned piece, gives a wrong result. */
+static void large_copies_keep_in_order_with_the_kernels(const void *unused) {
+    (void)unused;
+    simulate("");
+    const fm_gpu_backend *cuda = NULL;
+    const fm_team team = {.threads = 2};
+    const int64_t count = 10 << 20; /* floats: more than the ring of pieces holds */
+    float *host = must_allocate((size_t)count * sizeof *host);
+    fm_gpu_product p = {
+        .m = 1, .n = 1, .k = 1, .a.stride = 8, .b.stride = 8, .c.stride = 8, .alpha = 1};
+    assert_ok(fm_gpu_enter(FULMEN_BACKEND_CUDA, &cuda));
+    for (int64_t i = 0; i < count; i++)
+        host[i] = (float)(i + 3);
+    fm_gpu_buffer **buffers[] = {&p.c.buffer, &p.b.buffer, &p.a.buffer};
+    for (int i = 0; i < COUNT(buffers); i++) {
+        assert_ok(cuda->allocate(4 * count, buffers[i]));
+        assert_ok(cuda->upload(*buffers[i], host, i ? 1 << 20 : 4 * count, &team));
+    }
+    assert_ok(cuda->multiply(&p));
+    memset(host, 0, (size_t)count * sizeof *host);
+    assert_ok(cuda->upload(p.a.buffer, host, 4 * count, &team));
+    assert_ok(cuda->download(host, p.c.buffer, 4 * count, &team));
+    assert_true(host[0] == 9);
+    for (int64_t i = 1; i < count; i++)
+        if (host[i] != (float)(i + 3)) fail_msg("element %d is %g", (int)i, host[i]);
+    free(host);
+}
+
+/* The launches of one product with a long k, on the legacy default stream. */
+static int64_t launches_for_long_k(void) {
+    enum { K = 2048 };
+    static float ones[K + 1];
+    for (int i = 0; i < K; i++)
+        ones[i] = 1;
+    fulmen_cuda *cuda = NULL;
+    float *x = NULL, sum = 0;
+    assert_ok(fulmen_cuda_open(
+        &(fulmen_cuda_options){.size = sizeof(fulmen_cuda_options), .stream = (void *)1}, &cuda));
+    assert_ok(fulmen_cuda_allocate(cuda, sizeof ones, (void **)&x));
+    assert_ok(fulmen_cuda_upload(cuda, x, ones, sizeof ones));
+    const fulmen_matrix a = fulmen_dense(x, FULMEN_F32, 1, K), b = fulmen_transpose(a);
+    const fulmen_matrix c = fulmen_dense(x + K, FULMEN_F32, 1, 1);
+    const int64_t before = sim.count("cuLaunchKernel");
+    assert_ok(fulmen_cuda_matmul(cuda, 1, &a, &b, 0, &c));
+    assert_ok(fulmen_cuda_download(cuda, &sum, c.data, sizeof sum));
+    assert_true(sum == K);
+    fulmen_cuda_free(cuda, x);
+    fulmen_cuda_close(cuda);
+    assert_nothing_is_held();
+    return sim.count("cuLaunchKernel") - before;
+}
+
+static void k_is_split_only_where_a_workspace_can_be_had(const void *unused) {
+    (void)unused;
+    simulate("multiprocessors=64");
+    assert_int_equal(launches_for_long_k(), 2);
+    assert_int_equal(sim.configure("fail=cuMemAlloc:2:2"), 0);
+    assert_int_equal(launches_for_long_k(), 1);
+    assert_int_equal(sim.configure("fail=none capturing=1"), 0);
+    assert_int_equal(launches_for_long_k(), 1);
+}
+
+static void a_stream_brings_its_context(const void *unused) {
+    (void)unused;
+    simulate("devices=2");
+    fulmen_cuda *owner = NULL, *guest = NULL;
+    fulmen_cuda_options options = {.size = sizeof options, .device = 1};
+    assert_ok(fulmen_cuda_open(&options, &owner));
+    options = (fulmen_cuda_options){.size = sizeof options, .stream = owner->stream};
+    assert_ok(fulmen_cuda_open(&options, &guest));
+    float values[] = {3, 0}, *x = NULL;
+    assert_ok(fulmen_cuda_allocate(owner, sizeof values, (void **)&x));
+    assert_ok(fulmen_cuda_upload(owner, x, values, sizeof values));
+    const fulmen_matrix a = fulmen_dense(x, FULMEN_F32, 1, 1),
+                        c = fulmen_dense(x + 1, FULMEN_F32, 1, 1);
+    assert_ok(fulmen_cuda_matmul(guest, 1, &a, &a, 0, &c));
+    fulmen_cuda_close(guest);
+    assert_ok(fulmen_cuda_download(owner, values, x, sizeof values));
+    assert_true(values[1] == 9);
+    assert_int_equal(sim.count("contexts"), 1);
 }
 
 static void a_fault_is_reported_by_the_next_wait(const void *unused) {
@@ -247,6 +336,9 @@ int main(void) {
         IN_A_CHILD(a_long_k_is_summed_in_pieces),
         IN_A_CHILD(auto_reruns_on_the_cpu),
         IN_A_CHILD(a_repeated_call_only_copies_and_launches),
+        IN_A_CHILD(large_copies_keep_in_order_with_the_kernels),
+        IN_A_CHILD(k_is_split_only_where_a_workspace_can_be_had),
+        IN_A_CHILD(a_stream_brings_its_context),
         IN_A_CHILD(a_fault_is_reported_by_the_next_wait),
         IN_A_CHILD(a_forked_child_leaves_the_driver_alone),
         IN_A_CHILD(the_library_can_be_released_and_unloaded),

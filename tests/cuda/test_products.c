@@ -1,12 +1,14 @@
-/* Every kernel gives the reference's result, through the real back end. */
+/* Products give the reference's result, through the real back end. bench/gpu forces each kernel. */
 #include "which_driver.h"
 
-#include "gpu/cuda/module.h"
+#include "gpu/cuda/multiply.h"
+#include "gpu/weights.h"
 #include "support/cases.h"
 #include "support/hosts.h"
 #include "support/oracle.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const fulmen_type types[] = {FULMEN_F32, FULMEN_F16, FULMEN_BF16};
 static fulmen_cuda *cuda;
@@ -31,8 +33,7 @@ static recipe recipe_of(fulmen_type type, int64_t m, int64_t n, int64_t k) {
 }
 
 static bool has_kernels(fulmen_type type) {
-    const long capability = strtol(cuda->target + sizeof "sm_" - 1, NULL, 10);
-    return capability >= (type == FULMEN_BF16 ? 80 : type == FULMEN_F16 ? 75 : 70);
+    return cuda->machine.target->sm >= (type == FULMEN_BF16 ? 80 : type == FULMEN_F16 ? 75 : 70);
 }
 
 /* An operand's memory on the device, gaps and all, and not a byte more. */
@@ -71,7 +72,7 @@ static void align_lines(recipe *r) {
     r->c.pad = -(r->c.column_major ? r->m : r->n) & 7;
 }
 
-static void every_kernel_is_right_aligned_or_not(void **state) {
+static void every_layout_is_right_aligned_or_not(void **state) {
     (void)state;
     static const int64_t shapes[][3] = {{133, 70, 43}, {3, 141, 75}};
     uint64_t random = 1;
@@ -88,13 +89,6 @@ static void every_kernel_is_right_aligned_or_not(void **state) {
                 align_lines(&r);
             if (!test_quick() || i % 2 == i / 2 % 2) check_on_device(r);
         }
-    }
-    /* Whichever kernel can be generated for this target has now been loaded. */
-    for (int kernel = 0; kernel < FM_GPU_KERNEL_COUNT; kernel++) {
-        char *ptx = NULL;
-        if (cuda->gemms[kernel] || fm_gpu_generate(cuda->target, kernel, &ptx) != FULMEN_OK)
-            continue;
-        fail_msg("%s never ran", fm_gpu_kernel_name(kernel));
     }
 }
 
@@ -119,7 +113,7 @@ static int random_cases(void) {
 }
 
 static uint64_t seed_of_target(void) {
-    return strtoull(cuda->target + sizeof "sm_" - 1, NULL, 10);
+    return (uint64_t)cuda->machine.target->sm;
 }
 
 static void any_strides_are_right_on_the_device(void **state) {
@@ -175,37 +169,60 @@ static void nothing_to_multiply_only_scales_c(void **state) {
     }
 }
 
-/* The public entry has no batch, but the kernels have. */
-static void a_batch_runs_in_one_launch(void **state) {
+/* With terms of one sign, what tensor cores drop adds up to far more than rounding would lose. */
+static void the_guard_allows_for_truncated_sums(void **state) {
     (void)state;
-    enum { ITEMS = 3, N = 11, K = 13 };
-    for (int i = 0; i < 2 * COUNT(types) && has_kernels(types[i / 2]); i++) {
-        const int64_t m = i % 2 ? 37 : 2;
-        product p = product_create(recipe_of(types[i / 2], ITEMS * m, (int64_t)ITEMS * N, K));
-        const mirror a = mirror_of(&p.a), b = mirror_of(&p.b), c = mirror_of(&p.c);
-        const int64_t row = p.c.view.row_stride;
-        const fm_gpu_problem problem = {.type = types[i / 2],
-                                        .m = m,
-                                        .n = N,
-                                        .k = K,
-                                        .batch = ITEMS,
-                                        .a = {(uintptr_t)a.view.data, K, 1, m * K},
-                                        .b = {(uintptr_t)b.view.data, row, 1, N},
-                                        .c = {(uintptr_t)c.view.data, row, 1, m * row + N},
-                                        .alpha = 1};
-        assert_ok(fm_cuda_multiply(cuda, &problem));
-        assert_ok(fulmen_cuda_download(cuda, p.c.memory, c.memory, (int64_t)p.c.bytes));
-        for (int64_t item = 0; item < ITEMS; item++) {
-            const fulmen_matrix rows = matrix_block(p.a.view, item * m, 0, m, K);
-            const fulmen_matrix cols = matrix_block(p.b.view, 0, item * N, K, N);
-            const fulmen_matrix got = matrix_block(p.c.view, item * m, item * N, m, N);
-            assert_true(oracle_accepts(
-                &(oracle_call){.alpha = 1, .a = &rows, .b = &cols, .c = &got}, &got));
-        }
-        fulmen_cuda_free(cuda, a.memory), fulmen_cuda_free(cuda, b.memory);
-        fulmen_cuda_free(cuda, c.memory);
-        product_free(&p);
+    if (!has_kernels(FULMEN_F16)) skip();
+    recipe r = recipe_of(FULMEN_F16, 8, 8, test_quick() ? 1024 : 8192);
+    r.options.guard = FULMEN_GUARD_FULL;
+    product p = product_create(r);
+    for (int64_t i = 0; i < 8 * r.k; i++)
+        ((uint16_t *)p.a.view.data)[i] &= 0x7fff, ((uint16_t *)p.b.view.data)[i] &= 0x7fff;
+    assert_true(product_passes(&p));
+    for (int64_t i = 0; i < 8; i++) {
+        double exact = 0;
+        for (int64_t step = 0; step < r.k; step++)
+            exact += element(&p.a.view, i, step) * element(&p.b.view, step, i);
+        assert_true(element(&p.c.view, i, i) < exact);
     }
+    product_free(&p);
+}
+
+static void quantized_weights_keep_their_width_and_value(void **state) {
+    (void)state;
+    for (int i = 0; i < COUNT(gpu_weight_types); i++) {
+        weights w = weights_create(gpu_weight_types[i], 256, 64);
+        const fulmen_options options = {.size = sizeof options, .backend = FULMEN_BACKEND_CUDA};
+        fulmen_packed *packed = NULL;
+        fulmen_release();
+        assert_ok(fulmen_pack(&w.view, &options, &packed));
+        if (sim.count) assert_in_range(sim.count("bytes"), w.bytes, w.bytes + w.bytes / 32);
+        fulmen_packed_free(packed), weights_free(&w);
+        assert_true(
+            weights_multiply_rightly(FULMEN_BACKEND_CUDA, gpu_weight_types[i], i % 2 ? 3 : 19));
+    }
+}
+
+/* Row i of A picks element i of each column, scaled. Of those, one in sixteen is exactly zero. */
+static void the_guard_allows_for_weights_that_cancel(void **state) {
+    (void)state;
+    enum { M = 16, N = 4, K = 256 };
+    weights w = weights_create(FULMEN_Q4_K, K, N);
+    for (uint8_t *block = w.view.data; block < (uint8_t *)w.view.data + w.bytes; block += 144) {
+        memcpy(block + 2, block, 2);
+        block[4] = 3, block[8] = 21; /* in the first group, code 7 is zero */
+        for (int i = 0; i < M; i++)
+            block[16 + i] = (uint8_t)i;
+    }
+    float a[M][K] = {{0}}, c[M][N];
+    for (int i = 0; i < M; i++)
+        a[i][i] = 0.7F;
+    const fulmen_matrix left = fulmen_dense(a, FULMEN_F32, M, K),
+                        result = fulmen_dense(c, FULMEN_F32, M, N);
+    const fulmen_options options = {
+        .size = sizeof options, .backend = FULMEN_BACKEND_CUDA, .guard = FULMEN_GUARD_FULL};
+    assert_ok(fulmen_matmul(1, &left, &w.view, 0, &result, &options));
+    weights_free(&w);
 }
 
 static void any_call_is_right_from_the_host(void **state) {
@@ -218,7 +235,7 @@ static void any_call_is_right_from_the_host(void **state) {
         randomize_epilogue(&r, &random);
         const int64_t launches = sim.count ? sim.count("cuLaunchKernel") : 0;
         assert_true(recipe_passes(r));
-        if (sim.count) assert_int_equal(sim.count("cuLaunchKernel"), launches + 1);
+        if (sim.count) assert_true(sim.count("cuLaunchKernel") > launches);
     }
 }
 
@@ -239,11 +256,13 @@ static void threads_that_have_no_context_may_call_at_once(void **state) {
 int main(void) {
 #define WITH_HANDLE(test) cmocka_unit_test_setup_teardown(test, open_cuda, close_cuda)
     const struct CMUnitTest tests[] = {
-        WITH_HANDLE(every_kernel_is_right_aligned_or_not),
+        WITH_HANDLE(every_layout_is_right_aligned_or_not),
         WITH_HANDLE(any_strides_are_right_on_the_device),
         WITH_HANDLE(offsets_have_64_bits),
         WITH_HANDLE(nothing_to_multiply_only_scales_c),
-        WITH_HANDLE(a_batch_runs_in_one_launch),
+        WITH_HANDLE(the_guard_allows_for_truncated_sums),
+        cmocka_unit_test(quantized_weights_keep_their_width_and_value),
+        cmocka_unit_test(the_guard_allows_for_weights_that_cancel),
         WITH_HANDLE(any_call_is_right_from_the_host),
         cmocka_unit_test(threads_that_have_no_context_may_call_at_once),
     };

@@ -20,6 +20,8 @@ struct fm_gpu_buffer {
     char data[];
 };
 
+static const fm_gpu_buffer *latest_c;
+
 static fm_gpu_device *device(void) {
     return fm_session_of(FULMEN_BACKEND_WGPU)->devices;
 }
@@ -66,7 +68,9 @@ static void free_buffer(fm_gpu_buffer *buffer) {
     free(buffer);
 }
 
-static fulmen_status upload(fm_gpu_buffer *to, const void *from, int64_t bytes) {
+static fulmen_status upload(fm_gpu_buffer *to, const void *from, int64_t bytes,
+                            const fm_team *team) {
+    (void)team;
     if (!is_size(bytes, to->bytes) || begin()) return mock.failure;
     memcpy(to->data, from, (size_t)bytes);
     mock.uploaded += bytes;
@@ -74,11 +78,13 @@ static fulmen_status upload(fm_gpu_buffer *to, const void *from, int64_t bytes) 
 }
 
 /* A download that fails has already spoiled its destination. */
-static fulmen_status download(void *to, fm_gpu_buffer *from, int64_t bytes) {
+static fulmen_status download(void *to, fm_gpu_buffer *from, int64_t bytes, const fm_team *team) {
+    (void)team;
     if (!is_size(bytes, from->bytes)) return mock.failure;
     memset(to, 0xff, (size_t)bytes);
     if (begin()) return mock.failure;
     memcpy(to, from->data, (size_t)bytes);
+    mock.overlapped_downloads += from != latest_c;
     return FULMEN_OK;
 }
 
@@ -120,8 +126,11 @@ static fulmen_status multiply(const fm_gpu_product *p) {
     const fulmen_options options = {.size = sizeof options,
                                     .threads = 1,
                                     .backend = FULMEN_BACKEND_CPU,
-                                    .guard = FULMEN_GUARD_OFF};
-    return fulmen_matmul(1, &a, &b, p->accumulates, &c, &options);
+                                    .guard = FULMEN_GUARD_OFF,
+                                    .bias = p->bias ? p->bias->data : NULL,
+                                    .activation = p->activation};
+    latest_c = p->c.buffer;
+    return fulmen_matmul(p->alpha, &a, &b, p->beta, &c, &options);
 }
 
 /* With this defined, the linker leaves the real one in the archive. */

@@ -12,7 +12,8 @@ typedef struct mock_state {
 
     int64_t calls; /* of the functions that can fail */
     int64_t bytes, uploaded, multiplies, narrow_multiplies, transposed_multiplies;
-    int64_t breaches; /* of the contract; each is printed too */
+    int64_t overlapped_downloads; /* of a tile after a later one was multiplied */
+    int64_t breaches;             /* of the contract; each is printed too */
     bool is_open;
 } mock_state;
 

@@ -25,6 +25,7 @@ static void random_cases_match_the_oracle(void **state) {
     for (int i = 0; i < (test_quick() ? 40 : 300); i++) {
         fm_gpu_device *device = mock_reset();
         device->reads_transposed = !one_in(&random, 4);
+        device->overlaps_copies = i % 3 == 0;
         device->b_types = one_in(&random, 3) ? 1 << FULMEN_F16 : 0;
         if (one_in(&random, 4)) device->pair_types = 0;
         if (one_in(&random, 2)) device->limits = (fm_gpu_limits){600, 9000, 300, 300 << 10};
@@ -62,6 +63,20 @@ static void all_three_sides_are_cut_at_once(void **state) {
     }
 }
 
+static void a_band_is_downloaded_while_the_next_is_multiplied(void **state) {
+    (void)state;
+    enum { M = 1 << 17, N = 24, K = 24 };
+    fm_gpu_device *device = mock_reset();
+    device->limits = (fm_gpu_limits){M, M, M, 1 << 30}, device->overlaps_copies = true;
+    recipe r = on_mock(M, N, K);
+    r.integers = r.bias = true;
+    if (test_quick()) skip();
+    assert_true(recipe_passes(r));
+    assert_int_equal(mock.multiplies, 3);
+    assert_int_equal(mock.overlapped_downloads, 2);
+    assert_int_equal(mock.uploaded, 4 * (M * K + K * N + N)); /* each input once */
+}
+
 static void nothing_to_multiply_reads_nothing(void **state) {
     (void)state;
     mock_reset();
@@ -96,7 +111,8 @@ static void run_batch(int64_t m, int64_t a_gap, bool shares_b, int64_t multiplie
             &item_c));
     }
     assert_int_equal(mock.multiplies, multiplies);
-    assert_int_equal(mock.uploaded, (ITEMS * m + (int64_t)(shares_b ? 1 : ITEMS) * N) * K * 4);
+    const int64_t inputs = (ITEMS * m + (int64_t)(shares_b ? 1 : ITEMS) * N) * K;
+    assert_int_equal(mock.uploaded, (inputs + ITEMS * m * N) * 4); /* C too, for beta */
     product_free(&p);
 }
 
@@ -228,6 +244,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_cases_match_the_oracle),
         cmocka_unit_test(all_three_sides_are_cut_at_once),
+        cmocka_unit_test(a_band_is_downloaded_while_the_next_is_multiplied),
         cmocka_unit_test(nothing_to_multiply_reads_nothing),
         cmocka_unit_test(a_batch_sends_a_shared_operand_once),
         cmocka_unit_test(resident_weights_are_sent_once),

@@ -130,11 +130,42 @@ static void packing_and_idle_lanes_cost_time(void **state) {
 static void resident_weights_are_not_copied(void **state) {
     (void)state;
     question q = sized(64, 1000, 2000);
-    /* The link takes 1/14 ns a byte, and staging 2/28. */
-    const double a_and_c = 4e-9 * (64 * 2000 + 64 * 1000) / 7, b = 4e-9 * 2000 * 1000 / 7;
+    /* The link takes 1/14 ns a byte, and putting the result into C 2/50. */
+    const double c = 4e-9 * 64 * 1000, a_and_c = (4e-9 * 64 * 2000 + c) / 14 + c / 25;
+    const double b = 4e-9 * 2000 * 1000 / 14;
     assert_near(on(FULMEN_BACKEND_CUDA, q).transfer_seconds, a_and_c + b);
     q.placement = FULMEN_B_RESIDENT;
     assert_near(on(FULMEN_BACKEND_CUDA, q).transfer_seconds, a_and_c);
+    q.beta = 1;
+    assert_near(on(FULMEN_BACKEND_CUDA, q).transfer_seconds, a_and_c + c / 14);
+}
+
+static void four_quantized_types_keep_their_width_on_a_gpu(void **state) {
+    (void)state;
+    question q = sized(1, 1024, 4096);
+    q.transposes = "NT", q.placement = FULMEN_B_RESIDENT;
+    const double rest = 4 * (4096 + 1024), weights = 1024 * 4096, rate = 0.8 * 500e9;
+    for (fulmen_backend backend = FULMEN_BACKEND_WGPU; backend <= FULMEN_BACKEND_CUDA; backend++) {
+        q.b_type = FULMEN_Q4_K;
+        assert_near(on(backend, q).memory_seconds, (rest + weights * 144 / 256) / rate);
+        q.b_type = FULMEN_Q5_K;
+        assert_near(on(backend, q).memory_seconds, (rest + weights * 4) / rate);
+    }
+}
+
+static void cuda_splits_k_and_overlaps_copies(void **state) {
+    (void)state;
+    fulmen_gpu_roofs wide = round_gpu;
+    wide.units = 100;
+    const fulmen_hardware machine = {sizeof machine, &zen5, &wide, &wide};
+    question q = sized(128, 128, 1 << 16);
+    q.options.hardware = &machine;
+    const fulmen_prediction deep = on(FULMEN_BACKEND_CUDA, q);
+    assert_near(deep.compute_seconds, deep.flops / (0.7 * 10000e9));
+    assert_true(on(FULMEN_BACKEND_WGPU, q).compute_seconds > 10 * deep.compute_seconds);
+    q.m = q.n = q.k = 4096;
+    assert_true(on(FULMEN_BACKEND_CUDA, q).transfer_seconds <
+                0.7 * on(FULMEN_BACKEND_WGPU, q).transfer_seconds);
 }
 
 static int64_t any_size(uint64_t *seed) {
@@ -276,6 +307,8 @@ int main(void) {
         cmocka_unit_test(a_batch_counts_a_shared_operand_once),
         cmocka_unit_test(packing_and_idle_lanes_cost_time),
         cmocka_unit_test(resident_weights_are_not_copied),
+        cmocka_unit_test(four_quantized_types_keep_their_width_on_a_gpu),
+        cmocka_unit_test(cuda_splits_k_and_overlaps_copies),
         cmocka_unit_test(auto_takes_the_least_and_no_call_beats_its_roof),
 #if defined(__x86_64__)
         cmocka_unit_test(recorded_speeds_are_predicted),

@@ -111,3 +111,24 @@ def test_every_number_of_slabs_around_the_depth_of_the_pipeline(command, element
 
 def test_blocks_cover_c_when_the_last_band_is_short(command):
     Kernel(command, "f32", 70, "nt_few_rows").check(4 * 11 - 1, 16 * 3 - 1, 4)
+
+
+@pytest.mark.parametrize("sm", [75, 80])
+def test_a_ragged_edge_keeps_the_pipelined_loop(command, sm):
+    kernel = Kernel(command, "f16", sm, "tn")
+    kernel.check(21, 37, 128)
+    assert kernel.main_loop().mmas == kernel.sim.counters().mmas > 0
+
+
+@pytest.mark.parametrize("layout", ["nn", "nn_few_rows"])
+def test_the_grid_takes_a_batch(command, layout):
+    kernel = Kernel(command, "f32", 80, layout)
+    items, m, n, k = 3, 2, 11, 13
+    random = np.random.default_rng(1)
+    a, b = (random.integers(-4, 5, (items, *x)).astype(np.float32) for x in [(m, k), (k, n)])
+    c = np.full((items, m, n), np.nan, np.float32)
+    views = [(x, *np.int64([x.shape[2], 1, x[0].size])) for x in (a, b, c)]
+    scalars = [*np.uint32([m, n, k]), *np.float32([1, 0])]
+    arguments = [*itertools.chain(*views), *scalars]
+    kernel.sim.run(kernel.module, kernel.name, (1, items), 256, *arguments)
+    np.testing.assert_array_equal(c, a @ b)

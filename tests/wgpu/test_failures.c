@@ -77,7 +77,8 @@ static void invalid_commands_are_not_submitted(void **state) {
     char too_much[32];
     assert_int_equal(fm_gpu_enter(FULMEN_BACKEND_WGPU, &wgpu), FULMEN_OK);
     assert_int_equal(wgpu->allocate(16, &buffer), FULMEN_OK);
-    fulmen_status status = wgpu->download(too_much, buffer, sizeof too_much);
+    fulmen_status status =
+        wgpu->download(too_much, buffer, sizeof too_much, &(fm_team){.threads = 1});
     wgpu->free(buffer);
     assert_int_equal(fm_gpu_leave(FULMEN_BACKEND_WGPU, status), FULMEN_DEVICE_ERROR);
     assert_true(recipe_passes(wgpu_recipe(5, 6, 7)));

@@ -1,6 +1,7 @@
 /* Products on wgpu, against the oracle. The driver takes a while to compile each shader, so the
  * narrow types are tried in one orientation for each kernel. */
 #include "gpu/gpu.h"
+#include "gpu/weights.h"
 #include "support/cases.h"
 #include "support/process.h"
 #include "wgpu/needs.h"
@@ -65,6 +66,14 @@ static void narrow_types_match(void **state) {
         orient(&r, i % 3);
         assert_true(recipe_passes(r));
     }
+}
+
+static void quantized_weights_match(void **state) {
+    (void)state;
+    need_wgpu();
+    for (int i = 0; i < (test_quick() ? 1 : 2 * COUNT(gpu_weight_types)); i++)
+        assert_true(
+            weights_multiply_rightly(FULMEN_BACKEND_WGPU, gpu_weight_types[i / 2], i % 2 ? 70 : 5));
 }
 
 /* Buffers are reused, so what lies past an operand's end must never reach a sum. */
@@ -144,6 +153,7 @@ int main(void) {
                                        cmocka_unit_test(sizes_around_each_tile_are_exact),
                                        cmocka_unit_test(random_cases_match_and_pass_the_guard),
                                        cmocka_unit_test(narrow_types_match),
+                                       cmocka_unit_test(quantized_weights_match),
                                        cmocka_unit_test(an_earlier_call_leaves_no_trace),
                                        cmocka_unit_test(a_forked_child_is_refused),
                                        cmocka_unit_test(threads_may_call_and_release_at_once)};

@@ -18,6 +18,7 @@ typedef struct {
     const sim_kernel *kernel;
     uint32_t grid[3], block[3], dynamic_bytes;
     uint8_t *parameters;
+    int capability;     /* of the device, which decides how tensor cores round */
     uint64_t max_steps; /* of one warp, after which the kernel counts as hung */
     /* The region of `memory` that holds an address, or NULL. */
     const sim_region *(*find_region)(const void *memory, uint64_t address);

@@ -20,6 +20,8 @@
  *   memory=1073741824    Bytes of memory on each device
  *   multiprocessors=4    What the attribute of that name reports
  *   steps=100000000      Instructions of one warp after which its kernel counts as hung
+ *   conflicts=1          With 0, a kernel that had a bank conflict fails
+ *   capturing=0          With 1, every stream says that a graph is capturing it, yet runs its work
  *   fail=CALL:CODE       CALL, named without _v2, returns CODE from now on and does nothing.
  *                        cuInit:34 is the toolkit's stub; cuModuleLoadDataEx:218 also writes a log
  *   fail=CALL:CODE:N     Only the Nth call from now fails, counting from 1

@@ -6,14 +6,42 @@
 
 #include <fulmen/status.h>
 
+#include <stdalign.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef unsigned fm_cu_result;
 typedef unsigned long long fm_cu_address;
 typedef struct CUctx_st *fm_cu_context;
 typedef struct CUstream_st *fm_cu_stream;
+typedef struct CUevent_st *fm_cu_event;
 typedef struct CUmod_st *fm_cu_module;
 typedef struct CUfunc_st *fm_cu_function;
+
+/* The two handles that stand for a default stream of whichever context is current. */
+#define FM_CU_STREAM_LEGACY ((fm_cu_stream)1)
+#define FM_CU_STREAM_PER_THREAD ((fm_cu_stream)2)
+
+/* These three are laid out as CUtensorMap, CUlaunchAttribute and CUlaunchConfig. */
+struct CUtensorMap_st;
+struct CUlaunchConfig_st;
+
+typedef struct fm_cu_tensor_map {
+    alignas(128) char opaque[128];
+} fm_cu_tensor_map;
+
+typedef struct fm_cu_launch_attribute {
+    unsigned id;
+    alignas(8) int value[16];
+} fm_cu_launch_attribute;
+
+typedef struct fm_cu_launch_config {
+    unsigned grid[3], block[3], shared_bytes;
+    fm_cu_stream stream;
+    fm_cu_launch_attribute *attributes;
+    unsigned attribute_count;
+} fm_cu_launch_config;
 
 /* X(name, value). Ours is FM_ and the name. */
 #define FM_CU_CONSTANTS(X)                                                                         \
@@ -38,7 +66,16 @@ typedef struct CUfunc_st *fm_cu_function;
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                  \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                       \
-    X(CU_STREAM_DEFAULT, 0)
+    X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                            \
+    X(CU_STREAM_DEFAULT, 0)                                                                        \
+    X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                           \
+    X(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)                                                        \
+    X(CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                                                            \
+    X(CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 2)                                                       \
+    X(CU_TENSOR_MAP_SWIZZLE_128B, 3)
 
 /* X(name, the suffix of its symbol, parameters). CUDA 11.0 has them all. */
 #define FM_CU_FUNCTIONS(X)                                                                         \
@@ -58,6 +95,15 @@ typedef struct CUfunc_st *fm_cu_function;
     X(StreamCreate, "", fm_cu_stream *, unsigned)                                                  \
     X(StreamSynchronize, "", fm_cu_stream)                                                         \
     X(StreamDestroy, "_v2", fm_cu_stream)                                                          \
+    X(StreamGetCtx, "", fm_cu_stream, fm_cu_context *)                                             \
+    X(StreamIsCapturing, "", fm_cu_stream, unsigned *)                                             \
+    X(StreamWaitEvent, "", fm_cu_stream, fm_cu_event, unsigned)                                    \
+    X(EventCreate, "", fm_cu_event *, unsigned)                                                    \
+    X(EventRecord, "", fm_cu_event, fm_cu_stream)                                                  \
+    X(EventSynchronize, "", fm_cu_event)                                                           \
+    X(EventDestroy, "_v2", fm_cu_event)                                                            \
+    X(MemAllocHost, "_v2", void **, size_t)                                                        \
+    X(MemFreeHost, "", void *)                                                                     \
     X(MemAlloc, "_v2", fm_cu_address *, size_t)                                                    \
     X(MemFree, "_v2", fm_cu_address)                                                               \
     X(MemcpyHtoDAsync, "_v2", fm_cu_address, const void *, size_t, fm_cu_stream)                   \
@@ -69,12 +115,21 @@ typedef struct CUfunc_st *fm_cu_function;
     X(LaunchKernel, "", fm_cu_function, unsigned, unsigned, unsigned, unsigned, unsigned,          \
       unsigned, unsigned, fm_cu_stream, void **, void **)
 
+/* Those that only Hopper's kernels need, from CUDA 12.0. */
+#define FM_CU_HOPPER_FUNCTIONS(X)                                                                  \
+    X(LaunchKernelEx, "", const struct CUlaunchConfig_st *, fm_cu_function, void **, void **)      \
+    X(TensorMapEncodeTiled, "", struct CUtensorMap_st *, unsigned, uint32_t, void *,               \
+      const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *, unsigned, unsigned,  \
+      unsigned, unsigned)
+
 #define FM_CU_CONSTANT(name, value) FM_##name = (value),
 enum { FM_CU_CONSTANTS(FM_CU_CONSTANT) };
 
 #define FM_CU_POINTER(name, suffix, ...) fm_cu_result (*(name))(__VA_ARGS__);
 typedef struct fm_cuda_driver {
     FM_CU_FUNCTIONS(FM_CU_POINTER)
+    FM_CU_HOPPER_FUNCTIONS(FM_CU_POINTER)
+    bool has_hopper_functions;
     char version[24]; /* such as "CUDA 12.4" */
 } fm_cuda_driver;
 

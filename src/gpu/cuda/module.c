@@ -81,8 +81,8 @@ static fulmen_status find_module(fulmen_cuda *cuda, const char *ptx, module **fo
     return FULMEN_OK;
 }
 
-static fulmen_status find_kernel(fulmen_cuda *cuda, const char *ptx, const char *name,
-                                 fulmen_cuda_kernel **found) {
+fulmen_status fm_cuda_find_kernel(fulmen_cuda *cuda, const char *ptx, const char *name,
+                                  fulmen_cuda_kernel **found) {
     module *home = NULL;
     FM_TRY(find_module(cuda, ptx, &home));
     fulmen_cuda_kernel *kernel = home->kernels;
@@ -104,15 +104,6 @@ static fulmen_status find_kernel(fulmen_cuda *cuda, const char *ptx, const char 
     return FULMEN_OK;
 }
 
-static fulmen_status find_gemm(fulmen_cuda *cuda, int index) {
-    if (cuda->gemms[index]) return FULMEN_OK;
-    char *ptx = NULL;
-    FM_TRY(fm_gpu_generate(cuda->target, index, &ptx));
-    fulmen_status status = find_kernel(cuda, ptx, fm_gpu_kernel_name(index), &cuda->gemms[index]);
-    free(ptx);
-    return status;
-}
-
 /* Any amount may need it, since the 48 KiB that come without it include the static memory. */
 static fulmen_status opt_in(fulmen_cuda_kernel *kernel, uint32_t bytes) {
     if (bytes <= kernel->shared_bytes) return FULMEN_OK;
@@ -120,28 +111,33 @@ static fulmen_status opt_in(fulmen_cuda_kernel *kernel, uint32_t bytes) {
         kernel->function, FM_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)bytes);
     if (result == FM_CUDA_ERROR_INVALID_VALUE)
         return FM_INVALID("shared_bytes is %u, which is more than %s has left for this kernel",
-                          bytes, kernel->cuda->target);
+                          bytes, kernel->cuda->machine.target->name);
     if (result == 0) kernel->shared_bytes = bytes;
     return fm_cu_check("cuFuncSetAttribute", result);
 }
 
-static fulmen_status enter_alone(fulmen_cuda *cuda) {
-    FM_TRY(fm_cuda_enter(cuda));
-    fm_lock(&cuda->mutex);
-    return FULMEN_OK;
+static fm_cu_result launch(const fulmen_cuda_kernel *kernel, const uint32_t grid[3],
+                           const uint32_t block[3], uint32_t shared_bytes, void **parameters,
+                           bool starts_early) {
+    if (!starts_early)
+        return fm_cu.LaunchKernel(kernel->function, grid[0], grid[1], grid[2], block[0], block[1],
+                                  block[2], shared_bytes, kernel->cuda->stream, parameters, NULL);
+    fm_cu_launch_attribute early = {FM_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+    const fm_cu_launch_config config = {{grid[0], grid[1], grid[2]},
+                                        {block[0], block[1], block[2]},
+                                        shared_bytes,
+                                        kernel->cuda->stream,
+                                        &early,
+                                        1};
+    return fm_cu.LaunchKernelEx((const struct CUlaunchConfig_st *)&config, kernel->function,
+                                parameters, NULL);
 }
 
-static fulmen_status leave_alone(fulmen_cuda *cuda, fulmen_status status) {
-    fm_unlock(&cuda->mutex);
-    return fm_cuda_leave(status);
-}
-
-static fulmen_status launch(fulmen_cuda_kernel *kernel, const uint32_t grid[3],
-                            const uint32_t block[3], uint32_t shared_bytes, void **parameters) {
+fulmen_status fm_cuda_queue(fulmen_cuda_kernel *kernel, const uint32_t grid[3],
+                            const uint32_t block[3], uint32_t shared_bytes, void **parameters,
+                            bool starts_early) {
     FM_TRY(opt_in(kernel, shared_bytes));
-    const fm_cu_result result =
-        fm_cu.LaunchKernel(kernel->function, grid[0], grid[1], grid[2], block[0], block[1],
-                           block[2], shared_bytes, kernel->cuda->stream, parameters, NULL);
+    const fm_cu_result result = launch(kernel, grid, block, shared_bytes, parameters, starts_early);
     if (result == 0) return FULMEN_OK;
     return FM_FAIL(fm_cu_status_of(result),
                    "cuLaunchKernel failed with %s (%u) for %s, with grid %ux%ux%u and block "
@@ -152,27 +148,15 @@ static fulmen_status launch(fulmen_cuda_kernel *kernel, const uint32_t grid[3],
 
 fulmen_status fm_cuda_load(fulmen_cuda *cuda, const char *ptx, const char *name,
                            fulmen_cuda_kernel **kernel) {
-    FM_TRY(enter_alone(cuda));
-    return leave_alone(cuda, find_kernel(cuda, ptx, name, kernel));
+    FM_TRY(fm_cuda_enter_alone(cuda));
+    return fm_cuda_leave_alone(cuda, fm_cuda_find_kernel(cuda, ptx, name, kernel));
 }
 
 fulmen_status fm_cuda_launch(fulmen_cuda_kernel *kernel, const uint32_t grid[3],
                              const uint32_t block[3], uint32_t shared_bytes, void **parameters) {
-    FM_TRY(enter_alone(kernel->cuda));
-    return leave_alone(kernel->cuda, launch(kernel, grid, block, shared_bytes, parameters));
-}
-
-fulmen_status fm_cuda_multiply(fulmen_cuda *cuda, const fm_gpu_problem *problem) {
-    fm_gpu_launch plan;
-    void *parameters[FM_GPU_PARAMETER_COUNT];
-    FM_TRY(fm_gpu_plan(cuda->target, problem, &plan));
-    fm_gpu_parameters(&plan, parameters);
-    FM_TRY(enter_alone(cuda));
-    fulmen_status status = find_gemm(cuda, plan.kernel);
-    if (status == FULMEN_OK)
-        status = launch(cuda->gemms[plan.kernel], plan.grid, plan.block, plan.dynamic_shared_bytes,
-                        parameters);
-    return leave_alone(cuda, status);
+    FM_TRY(fm_cuda_enter_alone(kernel->cuda));
+    return fm_cuda_leave_alone(kernel->cuda,
+                               fm_cuda_queue(kernel, grid, block, shared_bytes, parameters, false));
 }
 
 void fm_cuda_free_modules(fulmen_cuda *cuda, bool unloads) {

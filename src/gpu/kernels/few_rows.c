@@ -24,10 +24,6 @@ typedef struct kernel {
     value sums[ROWS][MAX_CHUNK];
 } kernel;
 
-static int count_cols(const fm_gpu_variant *variant) {
-    return variant->b_along_k || variant->type == FULMEN_F32 ? 4 : MAX_CHUNK;
-}
-
 static value read_element(const kernel *g, value address) {
     if (g->type == FULMEN_F32) return fulmen_ptx_load(g->p, FULMEN_PTX_F32, address);
     const fulmen_ptx_type type = g->type == FULMEN_F16 ? FULMEN_PTX_F16 : FULMEN_PTX_BF16;
@@ -126,16 +122,17 @@ static void add_across_warps(const kernel *g) {
     fulmen_ptx_end(p);
 }
 
-static void write_kernel(const fm_gpu_frame *frame, const fm_gpu_variant *variant, int sm) {
-    (void)sm;
+static void write_kernel(const fm_gpu_frame *whole) {
+    const fm_gpu_frame own = fm_gpu_at_own_tile(whole), *frame = &own;
+    const fm_gpu_kernel *variant = frame->kernel;
     fulmen_ptx *p = frame->p;
-    fulmen_ptx_bounds(p, THREADS, 2);
+    fulmen_ptx_bounds(p, THREADS, frame->shape->resident);
     const value thread = frame->thread;
     /* Neighbouring lanes read neighbouring chunks of B, whichever way those lie. */
     kernel g = {.frame = frame,
                 .p = p,
                 .type = variant->type,
-                .cols = count_cols(variant),
+                .cols = frame->shape->cols / GROUPS,
                 .group_unit = variant->b_along_k ? 8 : 1};
     g.col = mul_by(p, digit(p, thread, g.group_unit, GROUPS), g.cols);
     const value in_warp = digit(p, thread, variant->b_along_k ? 1 : GROUPS, 8);
@@ -145,15 +142,11 @@ static void write_kernel(const fm_gpu_frame *frame, const fm_gpu_variant *varian
             g.sums[i][j] = zero_variable(p, FULMEN_PTX_F32);
 
     const int chunk = frame->sides[0].chunk_length;
-    const value vector_depth = fm_gpu_vector_depth(frame, chunk);
+    const value vector_depth = fm_gpu_vector_depth(frame, chunk, true);
     sweep(&g, u32(p, 0), vector_depth, chunk);
     sweep(&g, vector_depth, frame->k, 1);
     add_within_warps(&g);
     add_across_warps(&g);
 }
 
-static fm_gpu_shape shape(const fm_gpu_variant *variant) {
-    return (fm_gpu_shape){ROWS, GROUPS * count_cols(variant), THREADS};
-}
-
-const fm_gpu_family fm_gpu_few_rows = {shape, write_kernel};
+const fm_gpu_family fm_gpu_few_rows = {write_kernel, NULL};

@@ -1,28 +1,17 @@
-/* What all the kernels share: their parameters, a block's place in C, and reading and writing at
- * the edges of matrices. */
+/* What all the kernels share: their parameters, a block's place in C and in k, and reading and
+ * writing at the edges of matrices. */
 #ifndef FM_GPU_KERNELS_FRAME_H
 #define FM_GPU_KERNELS_FRAME_H
 
+#include "gpu/kernels/kernels.h"
 #include "gpu/kernels/notation.h"
-
-#include <fulmen/matrix.h>
 
 /* Operands are read in chunks: as many neighbouring elements as one vector load holds. */
 enum { FM_CHUNK_BYTES = 16 };
 
-typedef struct fm_gpu_variant {
-    fulmen_type type;
-    bool a_along_k, b_along_k; /* the direction of each operand's chunks */
-} fm_gpu_variant;
-
-typedef struct fm_gpu_shape {
-    int rows, cols; /* of a block's tile of C */
-    int threads;
-} fm_gpu_shape;
-
-/* A block's rows of A or columns of B. The two differ in nothing else, so `outer` is m or n. */
+/* Rows of A or columns of B. The two differ in nothing else, so `outer` is m or n. */
 typedef struct fm_gpu_side {
-    value origin;                 /* the address of the block's first element */
+    value origin;                 /* the address of the first element */
     value outer_stride, k_stride; /* in bytes */
     value extent;                 /* how much of `outer` is left from the origin; at least 1 */
     bool along_k;
@@ -31,20 +20,39 @@ typedef struct fm_gpu_side {
 
 typedef struct fm_gpu_frame {
     fulmen_ptx *p;
-    value thread, k, alpha, beta;
-    fm_gpu_side sides[2]; /* A, B */
+    const fm_gpu_kernel *kernel;
+    const fm_gpu_shape *shape;
+    int sm;
+    bool may_start_early; /* see fm_gpu_await_earlier_kernels */
+    value thread, alpha, beta;
+    value first_k, k;     /* the block's part of k: where it starts, and its length */
+    fm_gpu_side sides[2]; /* A and B, from first_k on */
+    value a_batch_stride; /* in bytes, like C's */
     value c, c_row_stride, c_col_stride;
-    value row, col; /* of the tile in C */
-    int tile_cols;
-    value
-        has_vectors; /* whether this block's chunks are all contiguous, aligned and whole in m, n */
+    value row, col; /* of the tile in C, once the frame has been moved to one */
 } fm_gpu_frame;
 
-/* Loads the parameters of the kernel just begun, and finds this block's part of the problem. */
-fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_variant *variant, fm_gpu_shape shape);
+/* Loads the parameters of the kernel just begun. The sides are then the whole of m and n. */
+fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_kernel *kernel,
+                               const fm_ptx_target *target);
 
-/* How much of k a loop over whole chunks can cover in steps of `unit`: none without vectors. */
-value fm_gpu_vector_depth(const fm_gpu_frame *frame, int unit);
+/* For sm_90a, a launch may let a kernel start while the one before it still runs, which hides the
+ * gap between them. So this must come before the first access to global memory. */
+void fm_gpu_await_earlier_kernels(const fm_gpu_frame *frame);
+
+/* Tiles are numbered so that neighbours share operands. */
+value fm_gpu_count_tiles(const fm_gpu_frame *whole);
+
+/* The frame whose sides start at the tile of that number. */
+fm_gpu_frame fm_gpu_at_tile(const fm_gpu_frame *whole, value tile);
+
+/* The same for a block that has one tile. It also waits for earlier kernels. */
+fm_gpu_frame fm_gpu_at_own_tile(const fm_gpu_frame *whole);
+
+/* How much of k a loop over vectors can cover in steps of `unit`. It is none unless the chunks are
+ * contiguous and aligned, and with `needs_whole_chunks`, none if one straddles the end of m or n.
+ */
+value fm_gpu_vector_depth(const fm_gpu_frame *frame, int unit, bool needs_whole_chunks);
 
 value fm_gpu_address(fulmen_ptx *p, const fm_gpu_side *side, value outer, value k);
 
@@ -53,10 +61,10 @@ value fm_gpu_address(fulmen_ptx *p, const fm_gpu_side *side, value outer, value 
 value fm_gpu_clamped_address(fulmen_ptx *p, const fm_gpu_side *side, value outer, value k,
                              int length);
 
-/* Reads the chunk at `address`, which is that of (outer, k), one element at a time, into new F32 or
- * U16 registers. Elements outside the matrix are zero. */
+/* Reads the chunk at `address`, which is that of (outer, k), one element at a time, into four new
+ * registers: F32, or U32 that each hold two elements. Elements outside the matrix are zero. */
 void fm_gpu_gather(const fm_gpu_frame *frame, const fm_gpu_side *side, value address, value outer,
-                   value k, value *elements);
+                   value k, value words[4]);
 
 /* A thread's rows or columns in the tile: `count` of them, in runs that start `pitch` apart. */
 typedef struct fm_gpu_runs {
@@ -64,7 +72,7 @@ typedef struct fm_gpu_runs {
     int count, run, pitch;
 } fm_gpu_runs;
 
-enum { FM_GPU_MAX_COLS = 16 }; /* of a thread's sums */
+enum { FM_GPU_MAX_COLS = 16 }; /* of the sums that are stored at a time */
 
 /* C = alpha·sums + beta·C, for those of the row-major sums that lie inside C. */
 void fm_gpu_store_sums(const fm_gpu_frame *frame, const value *sums, fm_gpu_runs rows,

@@ -1,172 +1,135 @@
-/* The list of kernels, and the choice among them. */
 #include "gpu/kernels/kernels.h"
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "format/blocks.h"
 #include "gpu/kernels/families.h"
 #include "ptx/module.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to here, reading B again for each four rows should cost less than a tile that is mostly empty.
- */
-enum { FEW_ROWS = 16 };
+/* docs/ptx.md promises the tiles and threads of the first four to those who launch them. */
+// clang-format off
+static const fm_gpu_shape
+    /*             rows cols depth threads stages resident cluster */
+    fma_tile      = {128, 128,   8,    256,     2,       2,      1},
+    mma_tile      = {128, 128,  32,    128,     3,       2,      1},
+    few_rows      = {  4,  16, 256,    256,     1,       2,      1},
+    few_rows_wide = {  4,  32, 256,    256,     1,       2,      1},
+    fma_thin      = { 32, 128,  16,    128,     2,       4,      1},
+    mma_thin      = { 16,  64,  64,    128,     4,       4,      1},
+    wgmma_large   = {256, 256,  64,    288,     4,       1,      2},
+    wgmma_small   = { 64, 128,  64,    160,     4,       2,      1},
+    quantized     = { 32, 128, 128,    128,     2,       2,      1},
+    quantized_few = {  8, 128, 128,    128,     3,       4,      1},
+    realign       = {  4, 256,   0,    128,     0,       8,      1},
+    finish        = {  4, 128,   0,    128,     0,       4,      1};
+// clang-format on
 
-typedef struct entry {
-    const char *name;
-    const fm_gpu_family *family;
-    fm_gpu_variant variant;
-    int sm; /* the lowest */
-} entry;
+/* The two letters of a name are for A and B: n is row-major, and t its transpose. */
+#define KERNEL(name, family, type, a_along_k, b_along_k, shape)                                    \
+    { name, &fm_gpu_##family, FULMEN_##type, a_along_k, b_along_k, &(shape) }
+#define A_BY_ROWS(name, type, suffix, family, shape)                                               \
+    KERNEL("gemm_" name "_nn" suffix, family, type, true, false, shape),                           \
+        KERNEL("gemm_" name "_nt" suffix, family, type, true, true, shape)
+#define ANY_LAYOUT(name, type, suffix, family, shape)                                              \
+    A_BY_ROWS(name, type, suffix, family, shape),                                                  \
+        KERNEL("gemm_" name "_tn" suffix, family, type, false, false, shape),                      \
+        KERNEL("gemm_" name "_tt" suffix, family, type, false, true, shape)
+#define FEW_ROWS(name, type, nn_shape)                                                             \
+    KERNEL("gemm_" name "_nn_few_rows", few_rows, type, true, false, nn_shape),                    \
+        KERNEL("gemm_" name "_nt_few_rows", few_rows, type, true, true, few_rows)
+#define QUANTIZED(name, type)                                                                      \
+    KERNEL("gemm_" name, quantized, type, true, true, quantized),                                  \
+        KERNEL("gemm_" name "_few_rows", quantized, type, true, true, quantized_few)
 
-/* The two letters are for A and B: n is row-major, and t its transpose. */
-static const entry kernels[FM_GPU_KERNEL_COUNT] = {
-    {"gemm_f32_nn", &fm_gpu_fma_tiles, {FULMEN_F32, true, false}, 70},
-    {"gemm_f32_nt", &fm_gpu_fma_tiles, {FULMEN_F32, true, true}, 70},
-    {"gemm_f32_tn", &fm_gpu_fma_tiles, {FULMEN_F32, false, false}, 70},
-    {"gemm_f32_tt", &fm_gpu_fma_tiles, {FULMEN_F32, false, true}, 70},
-    {"gemm_f32_nn_few_rows", &fm_gpu_few_rows, {FULMEN_F32, true, false}, 70},
-    {"gemm_f32_nt_few_rows", &fm_gpu_few_rows, {FULMEN_F32, true, true}, 70},
-    {"gemm_f16_nn", &fm_gpu_mma_tiles, {FULMEN_F16, true, false}, 75},
-    {"gemm_f16_nt", &fm_gpu_mma_tiles, {FULMEN_F16, true, true}, 75},
-    {"gemm_f16_tn", &fm_gpu_mma_tiles, {FULMEN_F16, false, false}, 75},
-    {"gemm_f16_tt", &fm_gpu_mma_tiles, {FULMEN_F16, false, true}, 75},
-    {"gemm_f16_nn_few_rows", &fm_gpu_few_rows, {FULMEN_F16, true, false}, 75},
-    {"gemm_f16_nt_few_rows", &fm_gpu_few_rows, {FULMEN_F16, true, true}, 75},
-    {"gemm_bf16_nn", &fm_gpu_mma_tiles, {FULMEN_BF16, true, false}, 80},
-    {"gemm_bf16_nt", &fm_gpu_mma_tiles, {FULMEN_BF16, true, true}, 80},
-    {"gemm_bf16_tn", &fm_gpu_mma_tiles, {FULMEN_BF16, false, false}, 80},
-    {"gemm_bf16_tt", &fm_gpu_mma_tiles, {FULMEN_BF16, false, true}, 80},
-    {"gemm_bf16_nn_few_rows", &fm_gpu_few_rows, {FULMEN_BF16, true, false}, 80},
-    {"gemm_bf16_nt_few_rows", &fm_gpu_few_rows, {FULMEN_BF16, true, true}, 80},
+const fm_gpu_kernel fm_gpu_kernels[] = {
+    ANY_LAYOUT("f32", F32, "", fma_tiles, fma_tile),
+    FEW_ROWS("f32", F32, few_rows),
+    ANY_LAYOUT("f16", F16, "", mma_tiles, mma_tile),
+    FEW_ROWS("f16", F16, few_rows_wide),
+    ANY_LAYOUT("bf16", BF16, "", mma_tiles, mma_tile),
+    FEW_ROWS("bf16", BF16, few_rows_wide),
+    A_BY_ROWS("f32", F32, "_thin", fma_tiles, fma_thin),
+    A_BY_ROWS("f16", F16, "_thin", mma_tiles, mma_thin),
+    A_BY_ROWS("bf16", BF16, "_thin", mma_tiles, mma_thin),
+    QUANTIZED("q4_0", Q4_0),
+    QUANTIZED("q8_0", Q8_0),
+    QUANTIZED("q4_k", Q4_K),
+    QUANTIZED("q6_k", Q6_K),
+    KERNEL("realign_b16", realign, F16, true, true, realign),
+    KERNEL("finish_f32", finish, F32, true, true, finish),
+    ANY_LAYOUT("f16", F16, "_wgmma", wgmma_tiles, wgmma_large),
+    ANY_LAYOUT("f16", F16, "_wgmma_small", wgmma_tiles, wgmma_small),
+    ANY_LAYOUT("bf16", BF16, "_wgmma", wgmma_tiles, wgmma_large),
+    ANY_LAYOUT("bf16", BF16, "_wgmma_small", wgmma_tiles, wgmma_small),
 };
 
-const char *fm_gpu_target(int major, int minor) {
-    const fm_ptx_target *target = fm_ptx_newest_target(10 * major + minor);
-    return target ? target->name : NULL;
+const int fm_gpu_kernel_count = FM_COUNT(fm_gpu_kernels);
+_Static_assert(FM_COUNT(fm_gpu_kernels) <= FM_GPU_MAX_KERNELS, "a handle has room for each");
+
+int64_t fm_gpu_split_length(const fm_gpu_kernel *kernel, int64_t k, int64_t parts) {
+    return fm_align(fm_ceil_div(k, parts), fm_max(kernel->shape->depth, FM_GPU_SPLIT_GRAIN));
 }
 
-const char *fm_gpu_kernel_name(int kernel) {
-    return kernels[kernel].name;
+int64_t fm_gpu_count_parts(const fm_gpu_kernel *kernel, int64_t k, int64_t most) {
+    return k ? fm_ceil_div(k, fm_gpu_split_length(kernel, k, most)) : 1;
+}
+
+const char *fm_gpu_lowest_target(const fm_gpu_kernel *kernel) {
+    if (kernel->family == &fm_gpu_wgmma_tiles) return "sm_90a";
+    return kernel->type == FULMEN_BF16 ? "sm_80" : kernel->type == FULMEN_F16 ? "sm_75" : "sm_70";
+}
+
+bool fm_gpu_has_kernel(const fm_ptx_target *target, const fm_gpu_kernel *kernel) {
+    if (kernel->family == &fm_gpu_wgmma_tiles) return fm_ptx_is_hopper(target);
+    return target->sm >= (kernel->type == FULMEN_BF16 ? 80 : kernel->type == FULMEN_F16 ? 75 : 70);
+}
+
+uint32_t fm_gpu_dynamic_shared_bytes(const fm_gpu_kernel *kernel, int sm) {
+    const int bytes = kernel->family->shared_bytes ? kernel->family->shared_bytes(kernel, sm) : 0;
+    return bytes > FM_PTX_STATIC_SHARED ? (uint32_t)bytes : 0;
 }
 
 const char *fulmen_ptx_gemm_name(const char *target, int index) {
     const fm_ptx_target *found = fm_ptx_find_target(target);
-    for (int i = 0; found && index >= 0 && i < FM_GPU_KERNEL_COUNT; i++)
-        if (kernels[i].sm <= found->sm && index-- == 0) return kernels[i].name;
+    for (int i = 0; found && index >= 0 && i < fm_gpu_kernel_count; i++)
+        if (fm_gpu_has_kernel(found, &fm_gpu_kernels[i]) && index-- == 0)
+            return fm_gpu_kernels[i].name;
     return NULL;
 }
 
-void fulmen_ptx_gemm(fulmen_ptx *ptx, const char *name) {
+static void write_kernel(fulmen_ptx *ptx, const fm_gpu_kernel *kernel) {
     if (!fm_ptx_is_sound(ptx)) return;
-    for (const entry *e = kernels; name && e < kernels + FM_GPU_KERNEL_COUNT; e++) {
-        if (strcmp(e->name, name) != 0) continue;
-        fm_ptx_require(ptx, name, e->sm, 0);
-        fulmen_ptx_kernel(ptx, name);
-        const fm_gpu_frame frame =
-            fm_gpu_open_frame(ptx, &e->variant, e->family->shape(&e->variant));
-        e->family->write(&frame, &e->variant, ptx->target->sm);
-        fulmen_ptx_end(ptx);
+    if (!fm_gpu_has_kernel(ptx->target, kernel)) {
+        fm_ptx_fail(ptx, FULMEN_UNSUPPORTED, "%s needs %s, but the target is %s", kernel->name,
+                    fm_gpu_lowest_target(kernel), ptx->target->name);
+        return;
+    }
+    fulmen_ptx_kernel(ptx, kernel->name);
+    const fm_gpu_frame frame = fm_gpu_open_frame(ptx, kernel, ptx->target);
+    kernel->family->write(&frame);
+    fulmen_ptx_end(ptx);
+}
+
+void fulmen_ptx_gemm(fulmen_ptx *ptx, const char *name) {
+    for (int i = 0; name && i < fm_gpu_kernel_count; i++) {
+        if (strcmp(fm_gpu_kernels[i].name, name) != 0) continue;
+        write_kernel(ptx, &fm_gpu_kernels[i]);
         return;
     }
     FM_PTX_INVALID(ptx, "Fulmen has no kernel named %s", name ? fm_quote(name).text : "NULL");
 }
 
-fulmen_status fm_gpu_generate(const char *target, int kernel, char **text) {
-    fulmen_ptx *ptx = fm_ptx_create_for_old_drivers(target);
-    fulmen_ptx_gemm(ptx, kernels[kernel].name);
+fulmen_status fm_gpu_generate(const fm_ptx_target *target, const fm_gpu_kernel *kernel,
+                              char **text) {
+    fulmen_ptx *ptx = fm_ptx_create_for_old_drivers(target->name);
+    write_kernel(ptx, kernel);
     const char *borrowed = NULL;
     fulmen_status status = fulmen_ptx_text(ptx, &borrowed);
     if (status == FULMEN_OK && !(*text = strdup(borrowed)))
         status = FM_FAIL(FULMEN_OUT_OF_MEMORY, "there is no memory for the text of a kernel");
     fulmen_ptx_free(ptx);
     return status;
-}
-
-static fm_gpu_view transposed(fm_gpu_view x) {
-    return (fm_gpu_view){x.address, x.col, x.row, x.batch};
-}
-
-/* A stride that is never taken must not count against alignment. */
-static fm_gpu_view without_idle_strides(fm_gpu_view x, int64_t rows, int64_t cols) {
-    return (fm_gpu_view){x.address, rows > 1 ? x.row : 0, cols > 1 ? x.col : 0, x.batch};
-}
-
-/* Computes Cᵀ = Bᵀ·Aᵀ instead where that has the few rows, or else stores along C's lines. */
-static fm_gpu_arguments arrange(const fm_gpu_problem *x) {
-    const bool has_product =
-        x->alpha != 0 && x->k > 0; /* as in BLAS, A and B are not read without */
-    const fm_gpu_arguments given = {without_idle_strides(x->a, x->m, x->k),
-                                    without_idle_strides(x->b, x->k, x->n),
-                                    without_idle_strides(x->c, x->m, x->n),
-                                    (uint32_t)x->m,
-                                    (uint32_t)x->n,
-                                    has_product ? (uint32_t)x->k : 0,
-                                    has_product ? x->alpha : 0,
-                                    x->beta};
-    const bool swap =
-        fm_min(x->m, x->n) <= FEW_ROWS ? x->n < x->m : fm_abs(x->c.row) < fm_abs(x->c.col);
-    if (!swap) return given;
-    return (fm_gpu_arguments){
-        transposed(given.b), transposed(given.a), transposed(given.c), given.n, given.m, given.k,
-        given.alpha,         given.beta};
-}
-
-static int choose_kernel(fulmen_type type, const fm_gpu_arguments *x) {
-    const bool few_rows = x->m <= FEW_ROWS;
-    const bool a_along_k = few_rows || fm_abs(x->a.col) <= fm_abs(x->a.row);
-    const bool b_along_k = x->n == 1 || fm_abs(x->b.row) < fm_abs(x->b.col);
-    for (int i = 0; i < FM_GPU_KERNEL_COUNT; i++) {
-        const fm_gpu_variant *v = &kernels[i].variant;
-        if (v->type == type && v->a_along_k == a_along_k && v->b_along_k == b_along_k &&
-            (kernels[i].family == &fm_gpu_few_rows) == few_rows)
-            return i;
-    }
-    return -1;
-}
-
-fulmen_status fm_gpu_plan(const char *target, const fm_gpu_problem *problem,
-                          fm_gpu_launch *launch) {
-    const fm_ptx_target *found = fm_ptx_find_target(target);
-    if (!found) return fulmen_ptx_validate_target(target);
-    const int64_t longest = fm_max(fm_max(problem->m, problem->n), problem->k);
-    if (longest > INT32_MAX)
-        return FM_FAIL(FULMEN_UNSUPPORTED,
-                       "a dimension is %" PRId64 ", past CUDA kernels' limit of %d", longest,
-                       INT32_MAX);
-    if (problem->batch > FM_GPU_MAX_BATCH)
-        return FM_FAIL(FULMEN_UNSUPPORTED,
-                       "the batch is %" PRId64 ", past one launch's limit of %d", problem->batch,
-                       FM_GPU_MAX_BATCH);
-
-    const fm_gpu_arguments arguments = arrange(problem);
-    const int kernel = choose_kernel(problem->type, &arguments);
-    if (kernel < 0) return FM_FAIL(FULMEN_UNSUPPORTED, "CUDA kernels take only f32, f16 and bf16");
-    const entry *e = &kernels[kernel];
-    if (e->sm > found->sm)
-        return FM_FAIL(FULMEN_UNSUPPORTED, "%s needs sm_%d, but the target is %s", e->name, e->sm,
-                       target);
-
-    const fm_gpu_shape shape = e->family->shape(&e->variant);
-    const int64_t tiles =
-        fm_ceil_div(arguments.m, shape.rows) * fm_ceil_div(arguments.n, shape.cols);
-    if (tiles > INT32_MAX)
-        return FM_FAIL(FULMEN_UNSUPPORTED, "C has %" PRId64 " tiles, past a grid's limit of %d",
-                       tiles, INT32_MAX);
-    *launch = (fm_gpu_launch){.kernel = kernel,
-                              .grid = {(uint32_t)tiles, (uint32_t)problem->batch, 1},
-                              .block = {(uint32_t)shape.threads, 1, 1},
-                              .arguments = arguments};
-    return FULMEN_OK;
-}
-
-void fm_gpu_parameters(fm_gpu_launch *launch, void *parameters[FM_GPU_PARAMETER_COUNT]) {
-    fm_gpu_arguments *x = &launch->arguments;
-    void *const all[FM_GPU_PARAMETER_COUNT] = {
-        &x->a.address, &x->a.row,   &x->a.col,     &x->a.batch, &x->b.address, &x->b.row,
-        &x->b.col,     &x->b.batch, &x->c.address, &x->c.row,   &x->c.col,     &x->c.batch,
-        &x->m,         &x->n,       &x->k,         &x->alpha,   &x->beta};
-    memcpy(parameters, all, sizeof all);
 }

@@ -1,64 +1,79 @@
-/* The contract between the GEMM kernels and the back end that launches them.
- *
- * Every kernel computes C = alpha·A·B + beta·C for any shape, strides and alignment, and touches no
- * byte outside the three matrices. The choice among the kernels of one type decides only the speed.
- * A and B have the kernel's type, C is f32, and beta = 0 never reads C. All of this is thread-safe.
- */
+/* The list of CUDA kernels, and what each takes. All of this is thread-safe. */
 #ifndef FM_GPU_KERNELS_KERNELS_H
 #define FM_GPU_KERNELS_KERNELS_H
 
-#include <fulmen/matrix.h>
+#include "ptx/targets.h"
+
+#include <fulmen/gemm.h>
 #include <fulmen/ptx.h>
 
+#include <stdbool.h>
+
 enum {
-    FM_GPU_KERNEL_COUNT = 18,
-    FM_GPU_PARAMETER_COUNT = 17,
-    FM_GPU_MAX_BATCH = 65535 /* the limit of a grid's y */
+    FM_GPU_MAX_KERNELS = 256,
+    FM_GPU_SPLIT_GRAIN = 32, /* of k; see fm_gpu_split_length */
+    FM_GPU_BOX = 64          /* the side of the squares that a tensor map copies */
 };
 
+/* How a kernel shares out its work. */
+typedef struct fm_gpu_shape {
+    int rows, cols; /* of a tile of C */
+    int depth;      /* of a slab: the part of k that is copied and multiplied at a time */
+    int threads;    /* of a block */
+    int stages;     /* slabs that shared memory holds */
+    int resident;   /* blocks that a multiprocessor has the registers for */
+    int cluster;    /* blocks that share out the rows of a tile */
+} fm_gpu_shape;
+
+typedef struct fm_gpu_family fm_gpu_family;
+
+typedef struct fm_gpu_kernel {
+    const char *name; /* of its entry too */
+    const fm_gpu_family *family;
+    fulmen_type type;          /* of B, and of A unless it is quantized; A is then f32 */
+    bool a_along_k, b_along_k; /* which way each operand's elements are neighbours in memory */
+    const fm_gpu_shape *shape;
+} fm_gpu_kernel;
+
+extern const fm_gpu_kernel fm_gpu_kernels[];
+extern const int fm_gpu_kernel_count;
+
 /* Element (i, j) of product p is at address + (p·batch + i·row + j·col) elements. Strides may be
- * negative, and an input's may be zero. The address is aligned as an element. */
+ * negative, and an input's may be zero. The address is aligned as an element.
+ *
+ * A quantized B lies as gpu/panels.h says. Only `col` is set, to a panel's bytes over its width. */
 typedef struct fm_gpu_view {
     uint64_t address;
     int64_t row, col, batch;
 } fm_gpu_view;
 
-typedef struct fm_gpu_problem {
-    fulmen_type type; /* of A and B */
-    int64_t m, n, k;  /* m and n are at least 1; each is at most INT32_MAX */
-    int64_t batch;    /* from 1 to FM_GPU_MAX_BATCH */
-    fm_gpu_view a, b, c;
-    float alpha, beta;
-} fm_gpu_problem;
-
-/* What a kernel takes: each scalar here is one parameter, in this order. */
+/* What every kernel takes: each scalar here is one parameter, in this order.
+ *
+ * A GEMM kernel computes C = alpha·A·B + beta·C, with f32 sums and an f32 C. It touches no byte
+ * outside the three matrices, and beta = 0 never reads C. The grid's x counts blocks, y the
+ * products of a batch, and z the parts into which k is split. Each part has its own C: that of
+ * product y + z·(the grid's y). */
 typedef struct fm_gpu_arguments {
     fm_gpu_view a, b, c;
     uint32_t m, n, k;
     float alpha, beta;
 } fm_gpu_arguments;
 
-typedef struct fm_gpu_launch {
-    int kernel; /* below FM_GPU_KERNEL_COUNT */
-    uint32_t grid[3], block[3];
-    uint32_t dynamic_shared_bytes; /* if not 0, the function must opt in to that many */
-    fm_gpu_arguments arguments;
-} fm_gpu_launch;
+/* How much of k each of so many parts takes, but the last. */
+int64_t fm_gpu_split_length(const fm_gpu_kernel *kernel, int64_t k, int64_t parts);
 
-/* The newest plain target that a GPU of this compute capability runs, or NULL before Volta. */
-const char *fm_gpu_target(int major, int minor);
+/* How many parts, up to `most`, a launch may have: none of them may be left with nothing. */
+int64_t fm_gpu_count_parts(const fm_gpu_kernel *kernel, int64_t k, int64_t most);
 
-/* Static text, which is also the name of the kernel's entry. */
-const char *fm_gpu_kernel_name(int kernel);
+/* The lowest target that has the kernel. If its name ends in a letter, no other has it. */
+const char *fm_gpu_lowest_target(const fm_gpu_kernel *kernel);
+bool fm_gpu_has_kernel(const fm_ptx_target *target, const fm_gpu_kernel *kernel);
 
-/* Chooses the kernel and its grid. FULMEN_UNSUPPORTED if the target has no kernel for the type
- * (f16 needs sm_75, and bf16 sm_80), or if the problem is past a limit above. */
-fulmen_status fm_gpu_plan(const char *target, const fm_gpu_problem *problem, fm_gpu_launch *launch);
-
-/* Points at each argument, as cuLaunchKernel wants. */
-void fm_gpu_parameters(fm_gpu_launch *launch, void *parameters[FM_GPU_PARAMETER_COUNT]);
+/* What a launch must pass as its dynamic shared memory, and opt in to. */
+uint32_t fm_gpu_dynamic_shared_bytes(const fm_gpu_kernel *kernel, int sm);
 
 /* A module of that one kernel, at the lowest PTX version that serves. The caller frees *text. */
-fulmen_status fm_gpu_generate(const char *target, int kernel, char **text);
+fulmen_status fm_gpu_generate(const fm_ptx_target *target, const fm_gpu_kernel *kernel,
+                              char **text);
 
 #endif

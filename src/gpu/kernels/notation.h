@@ -6,7 +6,7 @@
 #ifndef FM_GPU_KERNELS_NOTATION_H
 #define FM_GPU_KERNELS_NOTATION_H
 
-#include <fulmen/ptx.h>
+#include "ptx/verbatim.h"
 
 #include <stdbool.h>
 
@@ -14,6 +14,10 @@ typedef fulmen_ptx_value value;
 
 static inline value u32(fulmen_ptx *p, int64_t constant) {
     return fulmen_ptx_int(p, FULMEN_PTX_U32, constant);
+}
+
+static inline value f32(fulmen_ptx *p, double constant) {
+    return fulmen_ptx_real(p, FULMEN_PTX_F32, constant);
 }
 
 static inline value variable(fulmen_ptx *p, value start) {
@@ -70,10 +74,54 @@ static inline value mad_by(fulmen_ptx *p, value x, int64_t constant, value y) {
     return fulmen_ptx_op3(p, FULMEN_PTX_MAD, x, fulmen_ptx_int(p, x.type, constant), y);
 }
 
+/* x·y + z */
+static inline value mad(fulmen_ptx *p, value x, value y, value z) {
+    return fulmen_ptx_op3(p, FULMEN_PTX_MAD, x, y, z);
+}
+
+/* A negative number of bits shifts to the left. */
+static inline value shift_right(fulmen_ptx *p, value x, int bits) {
+    if (bits == 0) return x;
+    return fulmen_ptx_op2(p, bits > 0 ? FULMEN_PTX_SHR : FULMEN_PTX_SHL, x,
+                          u32(p, bits > 0 ? bits : -bits));
+}
+
+static inline value bit_cast(fulmen_ptx *p, fulmen_ptx_type type, value x) {
+    value result = {.type = type};
+    fulmen_ptx_emit(p, FULMEN_PTX_BITCAST, &result, 1, &x, 1);
+    return result;
+}
+
+/* Each hexadecimal digit of the selector picks a byte: 0 to 3 from x, and 4 to 7 from y. */
+static inline value pick_bytes(fulmen_ptx *p, fulmen_ptx_type type, value x, value y,
+                               int selector) {
+    value values[] = {{.type = type}, x, y, u32(p, selector)};
+    fm_ptx_verbatim(p, "prmt.b32 #, #, #, #", values, 4);
+    return values[0];
+}
+
+/* (x & mask) | rest. Given two constants, ptxas would make two instructions of it. */
+static inline value splice(fulmen_ptx *p, fulmen_ptx_type type, value x, uint32_t mask,
+                           value rest) {
+    value values[] = {{.type = type}, x, u32(p, mask), rest};
+    fm_ptx_verbatim(p, "lop3.b32 #, #, #, #, 0xea", values, 4);
+    return values[0];
+}
+
+/* ptxas divides by a constant as slowly as by anything else. */
+static inline value divide_by(fulmen_ptx *p, value x, int divisor) {
+    if (divisor & (divisor - 1)) return apply_by(p, FULMEN_PTX_DIV, x, divisor);
+    return shift_right(p, x, __builtin_ctz((unsigned)divisor));
+}
+
+/* x / length, rounded up. */
+static inline value count_pieces(fulmen_ptx *p, value x, int length) {
+    return divide_by(p, add_by(p, x, length - 1), length);
+}
+
 /* x / unit % count, for powers of two. */
 static inline value digit(fulmen_ptx *p, value x, int unit, int count) {
-    if (unit > 1) x = fulmen_ptx_op2(p, FULMEN_PTX_SHR, x, u32(p, __builtin_ctz((unsigned)unit)));
-    return apply_by(p, FULMEN_PTX_AND, x, count - 1);
+    return apply_by(p, FULMEN_PTX_AND, divide_by(p, x, unit), count - 1);
 }
 
 static inline value is_multiple(fulmen_ptx *p, value x, int power_of_two) {
@@ -93,6 +141,13 @@ static inline void advance(fulmen_ptx *p, value address, value stride, int count
 
 static inline void increase(fulmen_ptx *p, value x, int amount) {
     fulmen_ptx_assign(p, x, add_by(p, x, amount));
+}
+
+/* The offset of the next stage in a ring. */
+static inline value next_stage(fulmen_ptx *p, value offset, int stage_bytes, int stages) {
+    const value next = add_by(p, offset, stage_bytes);
+    return choose(p, apply_by(p, FULMEN_PTX_LT, next, (int64_t)stages * stage_bytes), next,
+                  u32(p, 0));
 }
 
 /* sum += x·y */
@@ -127,6 +182,16 @@ static inline void only_if(fulmen_ptx *p, const value *condition) {
 
 static inline void barrier(fulmen_ptx *p) {
     fulmen_ptx_emit(p, FULMEN_PTX_BARRIER, NULL, 0, NULL, 0);
+}
+
+/* Closes the group of asynchronous copies that the thread has started since the last. */
+static inline void commit_copies(fulmen_ptx *p) {
+    fulmen_ptx_emit(p, FULMEN_PTX_CP_ASYNC_COMMIT, NULL, 0, NULL, 0);
+}
+
+/* Waits for all but the thread's latest groups. */
+static inline void await_copies(fulmen_ptx *p, int unfinished) {
+    fulmen_ptx_emit(p, FULMEN_PTX_CP_ASYNC_WAIT, NULL, 0, (value[]){u32(p, unfinished)}, 1);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "gpu/wgpu/library.h"
 #include "gpu/wgpu/queue.h"
 #include "gpu/wgpu/shaders.h"
+#include "plan/cost.h"
 
 #include <string.h>
 
@@ -14,8 +15,10 @@ enum {
      * little more than one for each step of k. */
     MAX_K = 32768,
     MAX_FEW_ROWS = 16,
-    OPERAND_FORMS = 6, /* three types, each way round */
-    PIPELINES = 2 * OPERAND_FORMS * OPERAND_FORMS
+    /* A form is a type and an orientation. */
+    A_FORMS = 2 * (FULMEN_BF16 + 1),
+    B_FORMS = 2 * (FULMEN_Q6_K + 1),
+    PIPELINES = 2 * A_FORMS * B_FORMS
 };
 
 /* The most that every WebGPU device can bind. */
@@ -35,7 +38,8 @@ static fulmen_status find(fm_gpu_device *devices, int *count) {
                                             .n = MAX_GROUPS * fm_wgpu_few_rows.cols,
                                             .k = MAX_K,
                                             .buffer_bytes = MAX_BUFFER_BYTES};
-        devices[i].pair_types = devices[i].b_types = 1U << FULMEN_F16 | 1U << FULMEN_BF16;
+        devices[i].pair_types = 1U << FULMEN_F16 | 1U << FULMEN_BF16;
+        devices[i].b_types = devices[i].pair_types | FM_GPU_QUANTIZED_TYPES;
         devices[i].reads_transposed = true;
     }
     return status;
@@ -64,22 +68,25 @@ static void free_buffer(fm_gpu_buffer *buffer) {
     fm_wgpu.BufferRelease((WGPUBuffer)buffer);
 }
 
-static fulmen_status upload(fm_gpu_buffer *to, const void *from, int64_t bytes) {
+static fulmen_status upload(fm_gpu_buffer *to, const void *from, int64_t bytes,
+                            const fm_team *team) {
+    (void)team;
     return fm_wgpu_upload((WGPUBuffer)to, from, bytes);
 }
 
-static fulmen_status download(void *to, fm_gpu_buffer *from, int64_t bytes) {
+static fulmen_status download(void *to, fm_gpu_buffer *from, int64_t bytes, const fm_team *team) {
+    (void)team;
     return fm_wgpu_download(to, (WGPUBuffer)from, bytes);
 }
 
 static int operand_form(const fm_gpu_matrix *x) {
-    return (x->type == FULMEN_F32 ? 0 : x->type == FULMEN_F16 ? 2 : 4) + x->is_transposed;
+    return 2 * (int)x->type + x->is_transposed;
 }
 
 /* Sizes are uniforms, so a pipeline serves every shape. */
 static fulmen_status get_pipeline(const fm_wgpu_kernel *kernel, const fm_gpu_product *product,
                                   WGPUComputePipeline *pipeline) {
-    int forms = operand_form(&product->a) * OPERAND_FORMS + operand_form(&product->b);
+    int forms = operand_form(&product->a) * B_FORMS + operand_form(&product->b);
     WGPUComputePipeline *cached = &pipelines[2 * forms + (kernel == &fm_wgpu_few_rows)];
     fulmen_status status = FULMEN_OK;
     if (!*cached) {
@@ -97,12 +104,18 @@ static fulmen_status multiply(const fm_gpu_product *p) {
                            .n = (uint32_t)p->n,
                            .k = (uint32_t)p->k,
                            .a_stride = (uint32_t)(p->a.stride / 4),
-                           .b_stride = (uint32_t)(p->b.stride / 4),
+                           .b_stride =
+                               (uint32_t)(p->b.stride / (fm_is_quantized(p->b.type) ? 16 : 4)),
                            .c_stride = (uint32_t)(p->c.stride / 4),
-                           .accumulates = p->accumulates};
-    fm_wgpu_dispatch dispatch = {
-        .buffers = {(WGPUBuffer)p->a.buffer, (WGPUBuffer)p->b.buffer, (WGPUBuffer)p->c.buffer},
-        .groups_x = (uint32_t)fm_ceil_div(p->n, kernel->cols)};
+                           .has_bias = p->bias != NULL,
+                           .activation = p->activation,
+                           .alpha = p->alpha,
+                           .beta = p->beta};
+    /* Without a bias, its binding still needs a buffer. */
+    fm_wgpu_dispatch dispatch = {.buffers = {(WGPUBuffer)p->a.buffer, (WGPUBuffer)p->b.buffer,
+                                             (WGPUBuffer)p->c.buffer,
+                                             (WGPUBuffer)(p->bias ? p->bias : p->a.buffer)},
+                                 .groups_x = (uint32_t)fm_ceil_div(p->n, kernel->cols)};
     _Static_assert(sizeof shape == sizeof dispatch.uniforms, "the shape fills the uniforms");
 
     int64_t band = fm_round_up(fm_ceil_div(MAX_DISPATCH_WORK, p->n * p->k), kernel->rows);

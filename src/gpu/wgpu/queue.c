@@ -174,14 +174,15 @@ fulmen_status fm_wgpu_compile(const char *wgsl, WGPUComputePipeline *pipeline) {
 
 static WGPUBindGroup bind_buffers(const fm_wgpu_dispatch *dispatch) {
     WGPUBindGroupEntry entries[1 + FM_WGPU_BUFFERS];
-    for (uint32_t i = 0; i < FM_COUNT(entries); i++) {
+    const uint32_t count = FM_COUNT(entries) - !dispatch->buffers[FM_WGPU_BUFFERS - 1];
+    for (uint32_t i = 0; i < count; i++) {
         WGPUBuffer buffer = i ? dispatch->buffers[i - 1] : gpu.uniforms;
         entries[i] = (WGPUBindGroupEntry){
             .binding = i, .buffer = buffer, .size = fm_wgpu.BufferGetSize(buffer)};
     }
     WGPUBindGroupDescriptor wanted = {
         .layout = fm_wgpu.ComputePipelineGetBindGroupLayout(dispatch->pipeline, 0),
-        .entryCount = FM_COUNT(entries),
+        .entryCount = count,
         .entries = entries};
     WGPUBindGroup group = fm_wgpu.DeviceCreateBindGroup(gpu.device, &wanted);
     fm_wgpu.BindGroupLayoutRelease(wanted.layout);

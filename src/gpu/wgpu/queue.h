@@ -18,12 +18,12 @@ fulmen_status fm_wgpu_download(void *to, WGPUBuffer from, int64_t bytes);
 /* The entry point is `main`. The caller releases the pipeline. */
 fulmen_status fm_wgpu_compile(const char *wgsl, WGPUComputePipeline *pipeline);
 
-enum { FM_WGPU_BUFFERS = 3 };
+enum { FM_WGPU_BUFFERS = 4 };
 
 typedef struct fm_wgpu_dispatch {
     WGPUComputePipeline pipeline;
-    uint32_t uniforms[8];                /* binding 0 */
-    WGPUBuffer buffers[FM_WGPU_BUFFERS]; /* bindings 1 and on */
+    uint32_t uniforms[12];               /* binding 0 */
+    WGPUBuffer buffers[FM_WGPU_BUFFERS]; /* bindings 1 and on; the last may be NULL */
     uint32_t groups_x, groups_y;
 } fm_wgpu_dispatch;
 

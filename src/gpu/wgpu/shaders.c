@@ -2,17 +2,20 @@
  * lies. A block is transposed in registers if need be, so nothing else depends on orientation. */
 #include "gpu/wgpu/shaders.h"
 
+#include "gpu/panels.h"
+
 #include <stdio.h>
 
 static const char common[] =
     "struct Shape {\n"
     "    m: u32, n: u32, k: u32, a_stride: u32, b_stride: u32, c_stride: u32,\n"
-    "    first_row: u32, accumulates: u32\n"
+    "    first_row: u32, has_bias: u32, activation: u32, alpha: f32, beta: f32\n"
     "}\n"
     "@group(0) @binding(0) var<uniform> shape: Shape;\n"
     "@group(0) @binding(1) var<storage> a: array<A>;\n"
     "@group(0) @binding(2) var<storage> b: array<B>;\n"
     "@group(0) @binding(3) var<storage, read_write> c: array<vec4f>;\n"
+    "@group(0) @binding(4) var<storage> bias: array<vec4f>;\n"
 
     "fn from_f32(x: vec4f) -> vec4f { return x; }\n"
     "fn from_f16(x: vec2u) -> vec4f { return vec4(unpack2x16float(x.x), unpack2x16float(x.y)); }\n"
@@ -46,10 +49,78 @@ static const char common[] =
     "                  fma(x.zzzz, y, sums[2]), fma(x.wwww, y, sums[3]));\n"
     "}\n"
 
+    /* GELU and SiLU are ReLU less a tail, with the fit of kernel/body/activations.h. */
+    "fn activate(x: vec4f) -> vec4f {\n"
+    "    if shape.activation == 0 { return x; }\n"
+    "    let relu = select(x, vec4f(), x < vec4f());\n"
+    "    if shape.activation == 1 { return relu; }\n"
+    "    let u = min(abs(x), vec4(128.0));\n"
+    "    if shape.activation == 3 { return relu - u * exp(-u) / (exp(-u) + 1.0); }\n"
+    "    let t = 1.0 / (0.3 * u + 1.0);\n"
+    "    let high = ((0.035673403 * t - 0.157197812) * t + 0.206345097) * t - 0.0536764351;\n"
+    "    let fit = (((high * t + 0.128558046) * t + 0.099914521) * t + 0.120753798) * t + "
+    "0.119629309;\n"
+    "    return relu - u * t * fit * exp(-0.5 * u * u);\n"
+    "}\n"
+
     "fn store(row: u32, quad: u32, sum: vec4f) {\n"
     "    if row >= shape.m || 4 * quad >= shape.n { return; }\n"
     "    let at = row * shape.c_stride + quad;\n"
-    "    if shape.accumulates != 0 { c[at] += sum; } else { c[at] = sum; }\n"
+    "    var x = shape.alpha * sum;\n"
+    "    if shape.beta != 0.0 { x += shape.beta * c[at]; }\n"
+    "    if shape.has_bias != 0 { x += bias[quad]; }\n"
+    "    c[at] = activate(x);\n"
+    "}\n";
+
+static const char plain_b[] =
+    "fn block_of_b(quad: u32, depth: u32) -> mat4x4f { return block(true, quad, depth); }\n";
+
+/* The same from the panels of gpu/panels.h, which are read in vectors of 16 bytes. A block of 4×4
+ * is half of a lane's share there. */
+static const char quantized_b[] =
+    "fn head(at: u32, quad: u32) -> vec2u {\n"
+    "    let both = b[at + quad % 8 / 2];\n"
+    "    return select(both.xy, both.zw, quad % 2 == 1);\n"
+    "}\n"
+    "fn factors(word: u32) -> vec4f {\n"
+    "    return vec4f((vec4(word) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u)) - 128.0;\n"
+    "}\n"
+    /* The levels of element 0, 1, 2 or 3. Its pair is the first or second in the words. */
+    "fn levels(low: vec4u, high: vec4u, element: u32) -> vec4f {\n"
+    "    let half = 16 * (element % 2);\n"
+    "    if BITS == 8 {\n"
+    "        return vec4f(((low >> vec4(half + element / 2 * 8)) & vec4(255u)) ^ vec4(128u)) - "
+    "128.0;\n"
+    "    }\n"
+    "    let nibbles = (low >> vec4(half + element / 2 * 4)) & vec4(15u);\n"
+    "    let above = (high >> vec4(half + element / 2 * 2)) & vec4(3u);\n"
+    "    return vec4f(nibbles | (above << vec4(4u))) - OFFSET;\n"
+    "}\n"
+    "fn block_of_b(quad: u32, depth: u32) -> mat4x4f {\n"
+    "    if 4 * quad >= shape.n || 4 * depth >= shape.k { return mat4x4f(); }\n"
+    "    let group = depth / 8; let late = depth / 4 % 2; let lane = quad % 8 * 4 + depth % 4;\n"
+    "    let panel = quad / 8 * shape.b_stride;\n"
+    "    let start = panel + group * GROUP + (group + 4) / 8 * UNITS;\n"
+    "    var low = b[start + 4 + lane + select(0u, 32 * late, BITS == 8)];\n"
+    "    if BITS != 8 { low >>= vec4(8 * late); }\n"
+    "    var high = vec4u();\n"
+    "    if BITS == 6 {\n"
+    "        let both = b[start + 36 + lane / 2];\n"
+    "        high = select(both.xxyy, both.zzww, lane % 2 == 1) >> (vec4(0u, 8u, 0u, 8u) + 4 * "
+    "late);\n"
+    "    }\n"
+    "    let own = head(start, quad);\n"
+    "    var step = from_f16(own); var origin = vec4f();\n"
+    "    if UNITS != 0 {\n"
+    "        let units = panel + group / 8 * (8 * GROUP + UNITS) + 4 * GROUP;\n"
+    "        step = from_f16(head(units, quad)) * factors(select(own.x, own.y, BITS == 6 && late "
+    "== 1));\n"
+    "        if BITS == 4 { origin = -from_f16(head(units + 4, quad)) * factors(own.y); }\n"
+    "    }\n"
+    "    return mat4x4(fma(step, levels(low, high, 0u), origin), fma(step, levels(low, high, 1u), "
+    "origin),\n"
+    "                  fma(step, levels(low, high, 2u), origin), fma(step, levels(low, high, 3u), "
+    "origin));\n"
     "}\n";
 
 /* 64 invocations share 16 steps of k at a time, and each keeps 8×8 sums. Those are four blocks, 32
@@ -78,7 +149,7 @@ const fm_wgpu_kernel fm_wgpu_tiled = {
         "    let x = me % 8;\n"
         "    let y = me / 8;\n"
         "    var a_next = block(false, a_quad + quad, depth);\n"
-        "    var b_next = block(true, b_quad + quad, depth);\n"
+        "    var b_next = block_of_b(b_quad + quad, depth);\n"
         "    var s00 = mat4x4f(); var s01 = mat4x4f(); var s10 = mat4x4f(); var s11 = mat4x4f();\n"
         "    for (var done = 0u; done < shape.k; done += 16) {\n"
         "        let at = 64 * depth + quad;\n"
@@ -88,7 +159,7 @@ const fm_wgpu_kernel fm_wgpu_tiled = {
         "        a_tile[at + 48] = a_next[3]; b_tile[at + 48] = b_next[3];\n"
         "        workgroupBarrier();\n"
         "        a_next = block(false, a_quad + quad, done / 4 + 4 + depth);\n"
-        "        b_next = block(true, b_quad + quad, done / 4 + 4 + depth);\n"
+        "        b_next = block_of_b(b_quad + quad, done / 4 + 4 + depth);\n"
         "        let end = 16 * min(16, shape.k - done);\n"
         "        for (var line = 0u; line < end; line += 16) {\n"
         "            let a0 = a_tile[line + y]; let a1 = a_tile[line + y + 8];\n"
@@ -120,7 +191,7 @@ const fm_wgpu_kernel fm_wgpu_few_rows = {
         "    var sums = mat4x4f();\n"
         "    for (var depth = part; 4 * depth < shape.k; depth += 16) {\n"
         "        let x = block(false, a_quad, depth);\n"
-        "        let y = block(true, 8 * group.x + quad, depth);\n"
+        "        let y = block_of_b(8 * group.x + quad, depth);\n"
         "        sums = add_outer(add_outer(sums, x[0], y[0]), x[1], y[1]);\n"
         "        sums = add_outer(add_outer(sums, x[2], y[2]), x[3], y[3]);\n"
         "    }\n"
@@ -142,18 +213,36 @@ static const char *vector_name(fulmen_type type) {
     return type == FULMEN_F32 ? "vec4f" : "vec2u";
 }
 
+/* Panels are read along k, as a transposed B is. The kernels never widen them. */
+static void describe_b(char *text, size_t size, const fm_gpu_matrix *b) {
+    if (!fm_is_quantized(b->type)) {
+        snprintf(text, size,
+                 "alias B = %s;\n"
+                 "fn widen_b(x: B) -> vec4f { return from_%s(x); }\n"
+                 "const b_is_transposed = %s;\n",
+                 vector_name(b->type), type_name(b->type), b->is_transposed ? "true" : "false");
+        return;
+    }
+    const fm_code_format format = fm_code_format_of(b->type);
+    const fm_panel_layout layout = fm_panel_layout_of(b->type);
+    snprintf(text, size,
+             "alias B = vec4u;\n"
+             "fn widen_b(x: B) -> vec4f { return vec4f(); }\n"
+             "const b_is_transposed = true;\n"
+             "const BITS = %du; const OFFSET = %d.0; const GROUP = %du; const UNITS = %du;\n",
+             format.bits, format.offset, layout.group_bytes / 16, layout.unit_bytes / 16);
+}
+
 void fm_wgpu_write_shader(fm_wgsl *shader, const fm_wgpu_kernel *kernel,
                           const fm_gpu_product *product) {
-    const fm_gpu_matrix *a = &product->a, *b = &product->b;
+    const fm_gpu_matrix *a = &product->a;
+    char about_b[256];
+    describe_b(about_b, sizeof about_b, &product->b);
     snprintf(shader->text, sizeof shader->text,
              "alias A = %s;\n"
              "fn widen_a(x: A) -> vec4f { return from_%s(x); }\n"
              "const a_is_transposed = %s;\n"
-             "alias B = %s;\n"
-             "fn widen_b(x: B) -> vec4f { return from_%s(x); }\n"
-             "const b_is_transposed = %s;\n"
-             "%s%s",
-             vector_name(a->type), type_name(a->type), a->is_transposed ? "true" : "false",
-             vector_name(b->type), type_name(b->type), b->is_transposed ? "true" : "false", common,
-             kernel->body);
+             "%s%s%s%s",
+             vector_name(a->type), type_name(a->type), a->is_transposed ? "true" : "false", about_b,
+             common, fm_is_quantized(product->b.type) ? quantized_b : plain_b, kernel->body);
 }

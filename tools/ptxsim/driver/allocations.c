@@ -72,6 +72,24 @@ SIM_CALL(cuMemFree, _v2, CONTEXT, (uint64_t address), (address)) {
     return sim_error(CUDA_ERROR_INVALID_VALUE, "no allocation starts at %#" PRIx64, address);
 }
 
+SIM_CALL(cuMemAllocHost, _v2, CONTEXT, (void **memory, size_t size), (memory, size)) {
+    SIM_VALID(memory && size > 0);
+    sim_object *object = sim_create(SIM_PINNED, sim_current());
+    SIM_REQUIRE(object && (object->allocation.bytes = malloc(size)), CUDA_ERROR_OUT_OF_MEMORY);
+    *memory = object->allocation.bytes;
+    return CUDA_SUCCESS;
+}
+
+SIM_CALL(cuMemFreeHost, , CONTEXT, (void *memory), (memory)) {
+    SIM_TRY(sim_finish_context(sim_current()));
+    for (sim_object *object = sim.objects; object; object = object->next) {
+        if (object->kind != SIM_PINNED || object->allocation.bytes != memory) continue;
+        sim_destroy(object);
+        return CUDA_SUCCESS;
+    }
+    return sim_error(CUDA_ERROR_INVALID_VALUE, "no pinned memory starts at %p", memory);
+}
+
 SIM_CALL(cuMemGetInfo, _v2, CONTEXT, (size_t * available, size_t *total), (available, total)) {
     SIM_VALID(available && total);
     *available = free_bytes();

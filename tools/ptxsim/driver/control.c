@@ -11,7 +11,7 @@
 #define DEFAULTS                                                                                   \
     {                                                                                              \
         .capability = 80, .devices = 1, .driver = 13000, .memory = 1 << 30, .multiprocessors = 4,  \
-        .steps = 100000000                                                                         \
+        .steps = 100000000, .conflicts = 1                                                         \
     }
 
 sim_state sim = DEFAULTS;
@@ -103,6 +103,8 @@ static bool apply(char *name) {
         {"memory", &sim.memory, 0, INT64_C(1) << 40},
         {"multiprocessors", &sim.multiprocessors, 1, 1024},
         {"steps", &sim.steps, 1, INT64_MAX},
+        {"capturing", &sim.capturing, 0, 1},
+        {"conflicts", &sim.conflicts, 0, 1},
     };
     char *value = cut(name, '=');
     if (!value) return false;

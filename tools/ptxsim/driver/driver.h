@@ -44,6 +44,7 @@ typedef enum {
     SIM_ALLOCATION,
     SIM_STREAM,
     SIM_EVENT,
+    SIM_PINNED,
     SIM_FUNCTION
 } sim_object_kind;
 
@@ -78,7 +79,7 @@ struct sim_object {
 };
 
 typedef struct {
-    int64_t capability, devices, driver, memory, multiprocessors, steps;
+    int64_t capability, devices, driver, memory, multiprocessors, steps, capturing, conflicts;
     char missing[64];
     int process; /* that called cuInit, or 0 */
     sim_object *objects;

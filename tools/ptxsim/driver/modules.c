@@ -165,8 +165,14 @@ static void run_launch(sim_work *work, sim_object *context) {
         context->context.error = (int)fault.code;
         memcpy(context->context.message, fault.message, sizeof fault.message);
     }
-    for (int i = 0; i < sim.last_kernel.count; i++)
+    for (int i = 0; i < sim.last_kernel.count; i++) {
         sim.clock += launch->counters[i].instructions;
+        if (sim.conflicts || !launch->counters[i].bank_conflicts || context->context.error)
+            continue;
+        context->context.error = CUDA_ERROR_LAUNCH_FAILED;
+        snprintf(context->context.message, sizeof context->context.message,
+                 "line %d: bank conflict", sim.last_kernel.lines[i]);
+    }
 }
 
 static int check_shape(const sim_launch *launch, uint32_t max_dynamic_bytes) {
@@ -213,6 +219,7 @@ SIM_CALL(cuLaunchKernel, , CONTEXT,
                          .grid = {gx, gy, gz},
                          .block = {bx, by, bz},
                          .dynamic_bytes = shared,
+                         .capability = (int)sim.capability,
                          .max_steps = sim.steps,
                          .find_region = sim_find_region,
                          .memory = sim_current()};

@@ -22,7 +22,8 @@ sim_object *sim_find(sim_object_kind kind, sim_handle handle) {
 
 static void release(sim_object *object) {
     if (object->kind == SIM_MODULE) sim_unload(&object->module);
-    if (object->kind == SIM_ALLOCATION) free(object->allocation.bytes);
+    if (object->kind == SIM_ALLOCATION || object->kind == SIM_PINNED)
+        free(object->allocation.bytes);
     while (object->kind == SIM_CONTEXT && object->context.queue) {
         sim_work *work = object->context.queue;
         object->context.queue = work->next;

@@ -96,6 +96,23 @@ SIM_CALL(cuStreamSynchronize, , CONTEXT, (sim_handle stream), (stream)) {
     return sim_finish_stream(stream);
 }
 
+SIM_CALL(cuStreamGetCtx, , INIT, (sim_handle handle, sim_handle *context), (handle, context)) {
+    const sim_object *stream = sim_find(SIM_STREAM, handle);
+    SIM_VALID(context);
+    SIM_REQUIRE(stream || handle <= LEGACY_STREAM, CUDA_ERROR_INVALID_HANDLE);
+    if (!stream) SIM_TRY(sim_check_current());
+    *context = (stream ? stream->owner : sim_current())->handle;
+    return CUDA_SUCCESS;
+}
+
+SIM_CALL(cuStreamIsCapturing, , CONTEXT, (sim_handle handle, unsigned *status), (handle, status)) {
+    const sim_object *stream;
+    SIM_VALID(status);
+    SIM_TRY(find_stream(handle, &stream));
+    *status = sim.capturing != 0;
+    return CUDA_SUCCESS;
+}
+
 SIM_CALL(cuStreamQuery, , CONTEXT, (sim_handle stream), (stream)) {
     return sim_finish_stream(stream);
 }

@@ -1,7 +1,10 @@
 /* The instructions that the lanes of a warp execute together. */
 #include "instructions.h"
 
+#include <math.h>
 #include <string.h>
+
+enum { LEAST_ALIGNMENT = -133 }; /* of the terms of an mma */
 
 static void broadcast(sim_warp *warp, const sim_instruction *op, uint32_t lanes, uint32_t value) {
     SIM_EACH_LANE(lane, lanes) {
@@ -81,11 +84,44 @@ static void unpack(const uint64_t *fragment, sim_type type, double (*lines)[16],
                 sim_decode(fragment[lane] >> i * type.bits, type);
 }
 
-/* The ISA leaves the order and the rounding of the sum open. Here it is rounded once. */
+/* A subnormal number has the exponent of the least normal one. */
+static int exponent_of(double x, bool is_f16) {
+    const int least = is_f16 ? -14 : -126;
+    return ilogb(x) < least ? least : ilogb(x);
+}
+
+/* The ISA leaves the rounding open. Tensor cores line a run of exact products and the sum so far up
+ * with the largest exponent among them, drop what lies more than so many bits below it, add, and
+ * round toward zero. A product's exponent is the sum of its factors'. */
+static double add_products(double sum, const double *a, const double *b, int count, int bits,
+                           const sim_instruction *op) {
+    const bool is_f16 = op->source.kind == SIM_FLOAT;
+    double exact = sum;
+    for (int k = 0; k < count; k++)
+        exact += a[k] * b[k];
+    if (!isfinite(exact)) return exact;
+    int top = sum != 0 ? exponent_of(sum, false) : LEAST_ALIGNMENT;
+    for (int k = 0; k < count; k++) {
+        if (a[k] == 0 || b[k] == 0) continue;
+        const int exponent = exponent_of(a[k], is_f16) + exponent_of(b[k], is_f16);
+        if (exponent > top) top = exponent;
+    }
+    const double scale = ldexp(1, bits - top);
+    double units = trunc(sum * scale);
+    for (int k = 0; k < count; k++)
+        units += trunc(a[k] * b[k] * scale);
+    const double total = units / scale;
+    return fabs(total) >= 0x1p128
+               ? total * INFINITY
+               : sim_decode(sim_encode(total + 0.0, op->type, SIM_TO_ZERO), op->type);
+}
+
 void sim_mma(sim_warp *warp, const sim_instruction *op, uint32_t lanes) {
     enum { RESULTS = 4 };
     int steps = (op->count - 2 * RESULTS) / 3, depth = steps * 128 / op->source.bits;
     int first_b = RESULTS + 2 * steps, first_c = first_b + steps;
+    const bool is_hopper = warp->block->launch->capability >= 90; /* or later */
+    const int run = is_hopper ? depth : depth / steps;
     sim_counters(warp, op)->mmas++;
     double a[16][16] = {{0}}, b[8][16] = {{0}};
     for (int step = 0; step < steps; step++) {
@@ -98,8 +134,8 @@ void sim_mma(sim_warp *warp, const sim_instruction *op, uint32_t lanes) {
         for (int i = 0; i < RESULTS; i++) {
             const double *row = a[lane / 4 + i / 2 * 8], *column = b[lane % 4 * 2 + i % 2];
             sums[i] = sim_decode(sim_operand(warp, op, first_c + i)[lane], op->type);
-            for (int k = 0; k < depth; k++)
-                sums[i] += row[k] * column[k];
+            for (int k = 0; k < depth; k += run)
+                sums[i] = add_products(sums[i], row + k, column + k, run, is_hopper ? 25 : 24, op);
         }
         for (int i = 0; i < RESULTS; i++)
             sim_operand(warp, op, i)[lane] = sim_encode(sums[i], op->type, SIM_NEAREST);

@@ -1,11 +1,11 @@
 /* What the benchmark uses of cuBLAS 11 and later, so that it builds without the toolkit. */
-#ifndef BENCH_CUBLAS_SUBSET_H
-#define BENCH_CUBLAS_SUBSET_H
+#ifndef BENCH_GPU_CUBLAS_SUBSET_H
+#define BENCH_GPU_CUBLAS_SUBSET_H
 
 struct cublasContext;
 
 enum { REAL_F32 = 0, REAL_F16 = 2, REAL_BF16 = 14 };
-enum { AS_STORED = 0, COMPUTE_F32 = 68, ANY_ALGORITHM = -1 };
+enum { AS_STORED = 0, TRANSPOSED = 1, COMPUTE_F32 = 68, ANY_ALGORITHM = -1 };
 
 /* cublasCreate_v2 and cublasGemmEx. Each returns 0 on success. */
 typedef unsigned cublas_create(struct cublasContext **handle);
