@@ -12,6 +12,7 @@ cmake --build "$folder" --parallel "${JOBS:-2}" --target gpu_report >/dev/null
 
 wgpu=$PWD/.tools/wgpu/lib/libwgpu_native.so
 [[ -v FULMEN_WGPU_LIBRARY || ! -e $wgpu ]] || export FULMEN_WGPU_LIBRARY=$wgpu
+export NODEVICE_SELECT=1 # or a layer of Mesa complains that there is no display
 status=0
 "$folder/gpu_report" "$part" 2>&1 | tee "$folder/$part.txt" || status=$?
 
