@@ -4,7 +4,6 @@
 #include "base/arith.h"
 #include "format/blocks.h"
 #include "gpu/cuda/multiply.h"
-#include "gpu/kernels/families.h"
 
 #include <stdio.h>
 
@@ -31,7 +30,6 @@ static int run_trial(fulmen_cuda *cuda, const fm_gpu_kernel *kernel, int64_t par
 
 static int check_kernel(fulmen_cuda *cuda, const fm_gpu_kernel *kernel, bool is_quick) {
     const fm_gpu_shape *tile = kernel->shape;
-    const bool is_wgmma = kernel->family == &fm_gpu_wgmma_tiles;
     const fulmen_activation activation = (fulmen_activation)((kernel - fm_gpu_kernels) % 4);
     /* k goes once round the ring of stages, and no side is a whole number of tiles or vectors. */
     const int64_t k = (int64_t)tile->depth * (tile->stages + 1) + 5;
@@ -53,14 +51,12 @@ static int check_kernel(fulmen_cuda *cuda, const fm_gpu_kernel *kernel, bool is_
         const trial unaligned = {across, .spacing = UNALIGNED, .alpha = 1,
                                  .activation = activation};
         if (kernel->type != FULMEN_F32) failures += run_trial(cuda, kernel, 1, true, unaligned);
-        if (!is_wgmma && (kernel->type == FULMEN_F32 || !is_quick))
+        if (kernel->type == FULMEN_F32 || !is_quick)
             failures += run_trial(cuda, kernel, 1, false, unaligned);
     }
     if (is_quick) return failures;
 
-    /* A block of Hopper's kernels takes several tiles only if there are more than run at once. */
-    const shape many =
-        is_wgmma ? (shape){tile->rows * 18 - 7, 1500, 330} : (shape){tile->rows * 9 + 1, 392, 2000};
+    const shape many = {tile->rows * 9 + 1, 392, 2000};
     failures += run_trial(cuda, kernel, 1, false, (trial){many, .spacing = ALIGNED, .alpha = 1});
     failures +=
         run_trial(cuda, kernel, 7, false, (trial){{tile->rows, 256, 4096}, .alpha = 1, .beta = 1});

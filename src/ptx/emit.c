@@ -189,8 +189,7 @@ void fulmen_ptx_emit(fulmen_ptx *ptx, fulmen_ptx_opcode opcode, fulmen_ptx_value
 }
 
 void fm_ptx_verbatim(fulmen_ptx *ptx, const char *text, fulmen_ptx_value *values, int count) {
-    if (!text) fm_ptx_fail(ptx, FULMEN_OUT_OF_MEMORY, "there is no memory for an instruction");
-    if (!text || !fm_ptx_in_kernel(ptx, text)) return;
+    if (!fm_ptx_in_kernel(ptx, text)) return;
     for (int i = 0; i < count; i++) {
         if (values[i].scope == FM_PTX_UNSET) values[i] = fm_ptx_new_register(ptx, values[i].type);
         if (!fm_ptx_check_value(ptx, text, values[i])) return;

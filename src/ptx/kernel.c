@@ -2,7 +2,6 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "ptx/module.h"
-#include "ptx/verbatim.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -105,25 +104,6 @@ fulmen_ptx_value fulmen_ptx_param(fulmen_ptx *ptx, const char *name, fulmen_ptx_
     return x;
 }
 
-fulmen_ptx_value fm_ptx_tensor_map_param(fulmen_ptx *ptx, const char *name) {
-    if (!fm_ptx_in_kernel(ptx, "param") ||
-        !claim_name(ptx, "parameter", name, &ptx->kernel.param_names))
-        return fm_ptx_none;
-    fm_ptx_kernel *kernel = &ptx->kernel;
-    fm_text_add(&kernel->params, kernel->params.length ? ",\n" : "\n");
-    fm_text_printf(&kernel->params, "\t.param .align 64 .b8 $param_%s[128]", name);
-    const fulmen_ptx_value address = fm_ptx_new_register(ptx, FULMEN_PTX_U64);
-    fm_text_add(&kernel->body, "\tmov.u64 ");
-    fm_ptx_print(ptx, address);
-    fm_text_printf(&kernel->body, ", $param_%s;\n", name);
-    fm_ptx_verbatim(ptx, "cvta.param.u64 #, #", (fulmen_ptx_value[]){address, address}, 2);
-    return address;
-}
-
-void fm_ptx_cluster(fulmen_ptx *ptx, int blocks) {
-    if (fm_ptx_in_kernel(ptx, "cluster")) ptx->kernel.cluster = blocks;
-}
-
 static bool declare_shared(fulmen_ptx *ptx, int64_t bytes) {
     const int64_t limit = ptx->target->shared_kib * FM_KIB;
     if (ptx->kernel.shared_bytes) return FM_PTX_INVALID(ptx, "it already has shared memory");
@@ -153,7 +133,6 @@ void fm_ptx_finish_kernel(fulmen_ptx *ptx) {
     if (kernel->threads)
         fm_text_printf(out, ".maxntid %d, 1, 1\n.minnctapersm %d\n", kernel->threads,
                        kernel->blocks);
-    if (kernel->cluster > 1) fm_text_printf(out, ".reqnctapercluster %d, 1, 1\n", kernel->cluster);
     fm_text_add(out, "{\n");
     for (int i = 0; i < FM_PTX_KIND_COUNT; i++)
         if (kernel->registers[i])

@@ -24,7 +24,7 @@ typedef struct fm_ptx_block {
 typedef struct fm_ptx_kernel {
     char name[FM_PTX_MAX_NAME + 1];
     fm_text params, param_names, body;
-    int param_bytes, shared_bytes, threads, blocks, cluster, labels;
+    int param_bytes, shared_bytes, threads, blocks, labels;
     uint32_t registers[FM_PTX_KIND_COUNT];
     fulmen_ptx_value guard; /* of the next instruction, or NONE */
 } fm_ptx_kernel;

@@ -28,10 +28,6 @@ const fm_ptx_target *fm_ptx_newest_target(int sm) {
     return newest;
 }
 
-bool fm_ptx_is_hopper(const fm_ptx_target *target) {
-    return strcmp(target->name, "sm_90a") == 0;
-}
-
 const char *fulmen_ptx_target_name(int index) {
     return (size_t)index < FM_COUNT(targets) ? targets[index].name : NULL;
 }

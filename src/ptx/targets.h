@@ -2,8 +2,6 @@
 #ifndef FM_PTX_TARGETS_H
 #define FM_PTX_TARGETS_H
 
-#include <stdbool.h>
-
 enum { FM_PTX_OLDEST_VERSION = 70, FM_PTX_DEFAULT_VERSION = 80 };
 
 typedef struct fm_ptx_target {
@@ -18,8 +16,5 @@ const fm_ptx_target *fm_ptx_find_target(const char *name);
 
 /* The newest target up to `sm` whose code also runs on later GPUs; NULL if there is none. */
 const fm_ptx_target *fm_ptx_newest_target(int sm);
-
-/* Whether it is sm_90a, which has instructions that no later GPU runs. */
-bool fm_ptx_is_hopper(const fm_ptx_target *target);
 
 #endif

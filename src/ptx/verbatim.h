@@ -6,13 +6,7 @@
 #include <fulmen/ptx.h>
 
 /* Appends an instruction, with the next of the values for each # of its text. A value that has only
- * a type becomes a new register. A NULL text stands for one that there was no memory for. */
+ * a type becomes a new register. */
 void fm_ptx_verbatim(fulmen_ptx *ptx, const char *text, fulmen_ptx_value *values, int count);
-
-/* Adds a parameter that is a CUtensorMap, and gives its generic address as a U64. */
-fulmen_ptx_value fm_ptx_tensor_map_param(fulmen_ptx *ptx, const char *name);
-
-/* Has the kernel's blocks launched in clusters of so many along x. */
-void fm_ptx_cluster(fulmen_ptx *ptx, int blocks);
 
 #endif

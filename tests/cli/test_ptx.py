@@ -23,12 +23,6 @@ def test_list_has_what_the_target_can_run(fulmen, target, types):
     assert len(set(listed)) == len(listed)
 
 
-def test_only_sm_90a_has_wgmma(fulmen):
-    plain, hopper = (set(names(fulmen, "--target", target)) for target in ("sm_90", "sm_90a"))
-    assert hopper > plain
-    assert hopper - plain == {name for name in hopper if "wgmma" in name}
-
-
 def test_each_name_prints_its_kernel(fulmen):
     for name in names(fulmen):
         result = fulmen("ptx", name)
@@ -53,7 +47,6 @@ def test_the_version_rises_with_the_target(fulmen):
         (["gemm_f32_nn", "--target", "sm_71"], "sm_70, sm_72"),
         (["gemm_f32_nn", "--target"], "--target"),
         (["gemm_bf16_nn", "--target", "sm_75"], "needs sm_80"),
-        (["gemm_f16_nn_wgmma", "--target", "sm_100"], "needs sm_90a"),
         (["gemm\x1b[2J"], r'no kernel named "gemm\x1b[2J"'),
     ],
 )

@@ -17,18 +17,7 @@ static void functions_have_the_same_types_and_symbols(void **state) {
     assert_true(__builtin_types_compatible_p(__typeof__(&cu##name), __typeof__(fm_cu.name)));      \
     assert_string_equal(EXPANDED(cu##name), "cu" #name suffix);
     FM_CU_FUNCTIONS(SAME_FUNCTION)
-    FM_CU_HOPPER_FUNCTIONS(SAME_FUNCTION)
 }
-
-#define SAME_PLACE(ours, field, theirs, their_field)                                               \
-    _Static_assert(sizeof(ours) == sizeof(theirs) &&                                               \
-                       offsetof(ours, field) == offsetof(theirs, their_field),                     \
-                   #their_field)
-SAME_PLACE(fm_cu_tensor_map, opaque, CUtensorMap, opaque);
-SAME_PLACE(fm_cu_launch_attribute, value, CUlaunchAttribute, value);
-SAME_PLACE(fm_cu_launch_config, block, CUlaunchConfig, blockDimX);
-SAME_PLACE(fm_cu_launch_config, stream, CUlaunchConfig, hStream);
-SAME_PLACE(fm_cu_launch_config, attribute_count, CUlaunchConfig, numAttrs);
 
 static void constants_have_the_same_values(void **state) {
     (void)state;

@@ -86,27 +86,17 @@ static void unaligned_halves_are_copied_but_ragged_ones_are_not(void **state) {
     (void)state;
     fm_gpu_problem x = problem(FULMEN_F16, "nnn", 4097, 4095, 4099);
     expect(x, "realign_b16 realign_b16 gemm_f16_nn");
-    assert_string_equal(launches_on("sm_90a", x, false), "gemm_f16_nn");
+    assert_string_equal(launches_on("sm_80", x, false), "gemm_f16_nn");
     assert_int_equal(schedule.workspace_bytes, 0);
     x.a.row = x.b.row = 4104;
     expect(x, "gemm_f16_nn");
-}
-
-static void only_sm_90a_gets_wgmma(void **state) {
-    (void)state;
-    fm_gpu_problem x = problem(FULMEN_BF16, "ntn", 4096, 4096, 4096);
-    assert_string_equal(launches_on("sm_90a", x, true), "gemm_bf16_nt_wgmma");
-    assert_int_equal(schedule.launches[0].grid[0], 108);
-    assert_string_equal(launches_on("sm_90", x, true), "gemm_bf16_nt");
-    x.a.row = 0; /* which no tensor map can describe */
-    assert_null(strstr(launches_on("sm_90a", x, false), "wgmma"));
 }
 
 static void an_alpha_of_zero_reads_neither_operand(void **state) {
     (void)state;
     fm_gpu_problem x = problem(FULMEN_F16, "nnn", 640, 641, 63);
     x.alpha = 0;
-    assert_null(strstr(launches_on("sm_90a", x, true), "wgmma"));
+    assert_int_equal(plan("sm_80", &x, true), FULMEN_OK);
     assert_true(schedule.count == 1 && schedule.launches[0].arguments.k == 0);
 }
 
@@ -147,7 +137,6 @@ int main(void) {
         cmocka_unit_test(few_rows_or_columns_get_their_own),
         cmocka_unit_test(k_is_split_where_tiles_are_too_few),
         cmocka_unit_test(unaligned_halves_are_copied_but_ragged_ones_are_not),
-        cmocka_unit_test(only_sm_90a_gets_wgmma),
         cmocka_unit_test(an_alpha_of_zero_reads_neither_operand),
         cmocka_unit_test(limits_are_named),
         cmocka_unit_test(a_gpu_gets_the_newest_plain_target_that_it_runs),

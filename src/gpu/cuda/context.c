@@ -52,10 +52,9 @@ static fulmen_status describe_machine(fulmen_cuda *cuda) {
     const double cycles =
         1e3 * units * fm_cuda_attribute(cuda->device, FM_CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
     const double bandwidth = fm_cuda_memory_bandwidth(cuda->device);
-    cuda->is_hopper = false; /* until its kernels have run on one */
-    cuda->machine = (fm_gpu_machine){
-        cuda->is_hopper ? fm_ptx_find_target("sm_90a") : fm_ptx_newest_target(10 * major + minor),
-        units, cycles > 0 && bandwidth > 0 ? bandwidth / cycles : USUAL_MEMORY_RATE};
+    cuda->machine =
+        (fm_gpu_machine){fm_ptx_newest_target(10 * major + minor), units,
+                         cycles > 0 && bandwidth > 0 ? bandwidth / cycles : USUAL_MEMORY_RATE};
     if (cuda->machine.target) return FULMEN_OK;
     return FM_FAIL(FULMEN_UNAVAILABLE, "the CUDA device is sm_%d%d, and sm_70 or later is needed",
                    major, minor);

@@ -15,7 +15,6 @@ struct fulmen_cuda {
     bool owns_context, owns_stream;
     int device;
     fm_gpu_machine machine;
-    bool is_hopper; /* and its driver can launch the kernels for sm_90a */
 
     fm_mutex mutex; /* guards the rest, and the kernels' opt-ins */
     struct fm_cuda_module *modules;

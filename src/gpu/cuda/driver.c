@@ -36,19 +36,15 @@ fulmen_status fm_cu_check(const char *call, fm_cu_result result) {
                    result);
 }
 
-typedef struct symbol {
-    const char *name;
-    void *pointer;
-} symbol;
-
-#define SYMBOL(name, suffix, ...) {"cu" #name suffix, &fm_cu.name},
-static const symbol needed[] = {FM_CU_FUNCTIONS(SYMBOL)};
-static const symbol for_hopper[] = {FM_CU_HOPPER_FUNCTIONS(SYMBOL)};
-
 /* Binds what it can, and names the first symbol that is absent; NULL if none is. */
-static const char *bind_all(void *library, const symbol *symbols, size_t count) {
+static const char *bind_all(void *library) {
+#define SYMBOL(name, suffix, ...) {"cu" #name suffix, &fm_cu.name},
+    static const struct {
+        const char *name;
+        void *pointer;
+    } symbols[] = {FM_CU_FUNCTIONS(SYMBOL)};
     const char *absent = NULL;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < FM_COUNT(symbols); i++)
         if (!fm_bind_function(library, symbols[i].name, symbols[i].pointer) && !absent)
             absent = symbols[i].name;
     return absent;
@@ -60,8 +56,7 @@ fulmen_status fm_start_cuda_driver(void) {
     void *library = fm_open_library("libcuda.so.1", &why);
     if (!library) return FM_FAIL(FULMEN_UNAVAILABLE, "no CUDA driver: %s", why);
 
-    const char *absent = bind_all(library, needed, FM_COUNT(needed));
-    fm_cu.has_hopper_functions = !bind_all(library, for_hopper, FM_COUNT(for_hopper));
+    const char *absent = bind_all(library);
     int version = 0;
     bool has_version = fm_cu.DriverGetVersion && fm_cu.DriverGetVersion(&version) == 0;
     (void)snprintf(fm_cu.version, sizeof fm_cu.version, "CUDA %d.%d", version / 1000,

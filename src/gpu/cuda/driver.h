@@ -6,10 +6,7 @@
 
 #include <fulmen/status.h>
 
-#include <stdalign.h>
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 typedef unsigned fm_cu_result;
 typedef unsigned long long fm_cu_address;
@@ -22,26 +19,6 @@ typedef struct CUfunc_st *fm_cu_function;
 /* The two handles that stand for a default stream of whichever context is current. */
 #define FM_CU_STREAM_LEGACY ((fm_cu_stream)1)
 #define FM_CU_STREAM_PER_THREAD ((fm_cu_stream)2)
-
-/* These three are laid out as CUtensorMap, CUlaunchAttribute and CUlaunchConfig. */
-struct CUtensorMap_st;
-struct CUlaunchConfig_st;
-
-typedef struct fm_cu_tensor_map {
-    alignas(128) char opaque[128];
-} fm_cu_tensor_map;
-
-typedef struct fm_cu_launch_attribute {
-    unsigned id;
-    alignas(8) int value[16];
-} fm_cu_launch_attribute;
-
-typedef struct fm_cu_launch_config {
-    unsigned grid[3], block[3], shared_bytes;
-    fm_cu_stream stream;
-    fm_cu_launch_attribute *attributes;
-    unsigned attribute_count;
-} fm_cu_launch_config;
 
 /* X(name, value). Ours is FM_ and the name. */
 #define FM_CU_CONSTANTS(X)                                                                         \
@@ -67,15 +44,9 @@ typedef struct fm_cu_launch_config {
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                  \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                       \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
-    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                            \
     X(CU_STREAM_DEFAULT, 0)                                                                        \
-    X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
-    X(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                           \
-    X(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)                                                        \
-    X(CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                                                            \
-    X(CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 2)                                                       \
-    X(CU_TENSOR_MAP_SWIZZLE_128B, 3)
+    X(CU_STREAM_NON_BLOCKING, 1)
 
 /* X(name, the suffix of its symbol, parameters). CUDA 11.0 has them all. */
 #define FM_CU_FUNCTIONS(X)                                                                         \
@@ -115,21 +86,12 @@ typedef struct fm_cu_launch_config {
     X(LaunchKernel, "", fm_cu_function, unsigned, unsigned, unsigned, unsigned, unsigned,          \
       unsigned, unsigned, fm_cu_stream, void **, void **)
 
-/* Those that only Hopper's kernels need, from CUDA 12.0. */
-#define FM_CU_HOPPER_FUNCTIONS(X)                                                                  \
-    X(LaunchKernelEx, "", const struct CUlaunchConfig_st *, fm_cu_function, void **, void **)      \
-    X(TensorMapEncodeTiled, "", struct CUtensorMap_st *, unsigned, uint32_t, void *,               \
-      const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *, unsigned, unsigned,  \
-      unsigned, unsigned)
-
 #define FM_CU_CONSTANT(name, value) FM_##name = (value),
 enum { FM_CU_CONSTANTS(FM_CU_CONSTANT) };
 
 #define FM_CU_POINTER(name, suffix, ...) fm_cu_result (*(name))(__VA_ARGS__);
 typedef struct fm_cuda_driver {
     FM_CU_FUNCTIONS(FM_CU_POINTER)
-    FM_CU_HOPPER_FUNCTIONS(FM_CU_POINTER)
-    bool has_hopper_functions;
     char version[24]; /* such as "CUDA 12.4" */
 } fm_cuda_driver;
 

@@ -116,28 +116,12 @@ static fulmen_status opt_in(fulmen_cuda_kernel *kernel, uint32_t bytes) {
     return fm_cu_check("cuFuncSetAttribute", result);
 }
 
-static fm_cu_result launch(const fulmen_cuda_kernel *kernel, const uint32_t grid[3],
-                           const uint32_t block[3], uint32_t shared_bytes, void **parameters,
-                           bool starts_early) {
-    if (!starts_early)
-        return fm_cu.LaunchKernel(kernel->function, grid[0], grid[1], grid[2], block[0], block[1],
-                                  block[2], shared_bytes, kernel->cuda->stream, parameters, NULL);
-    fm_cu_launch_attribute early = {FM_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
-    const fm_cu_launch_config config = {{grid[0], grid[1], grid[2]},
-                                        {block[0], block[1], block[2]},
-                                        shared_bytes,
-                                        kernel->cuda->stream,
-                                        &early,
-                                        1};
-    return fm_cu.LaunchKernelEx((const struct CUlaunchConfig_st *)&config, kernel->function,
-                                parameters, NULL);
-}
-
 fulmen_status fm_cuda_queue(fulmen_cuda_kernel *kernel, const uint32_t grid[3],
-                            const uint32_t block[3], uint32_t shared_bytes, void **parameters,
-                            bool starts_early) {
+                            const uint32_t block[3], uint32_t shared_bytes, void **parameters) {
     FM_TRY(opt_in(kernel, shared_bytes));
-    const fm_cu_result result = launch(kernel, grid, block, shared_bytes, parameters, starts_early);
+    const fm_cu_result result =
+        fm_cu.LaunchKernel(kernel->function, grid[0], grid[1], grid[2], block[0], block[1],
+                           block[2], shared_bytes, kernel->cuda->stream, parameters, NULL);
     if (result == 0) return FULMEN_OK;
     return FM_FAIL(fm_cu_status_of(result),
                    "cuLaunchKernel failed with %s (%u) for %s, with grid %ux%ux%u and block "
@@ -156,7 +140,7 @@ fulmen_status fm_cuda_launch(fulmen_cuda_kernel *kernel, const uint32_t grid[3],
                              const uint32_t block[3], uint32_t shared_bytes, void **parameters) {
     FM_TRY(fm_cuda_enter_alone(kernel->cuda));
     return fm_cuda_leave_alone(kernel->cuda,
-                               fm_cuda_queue(kernel, grid, block, shared_bytes, parameters, false));
+                               fm_cuda_queue(kernel, grid, block, shared_bytes, parameters));
 }
 
 void fm_cuda_free_modules(fulmen_cuda *cuda, bool unloads) {

@@ -1,6 +1,5 @@
 #include "gpu/cuda/multiply.h"
 
-#include "base/arith.h"
 #include "base/error.h"
 #include "base/try.h"
 #include "gpu/cuda/module.h"
@@ -21,35 +20,20 @@ static fulmen_status find_gemm(fulmen_cuda *cuda, const fm_gpu_kernel *kernel,
     return status;
 }
 
-static fulmen_status make_map(fm_cu_tensor_map *map, const fm_gpu_lines *x) {
-    const uint64_t sizes[] = {(uint64_t)x->length, (uint64_t)x->count};
-    const uint64_t stride = 2 * (uint64_t)(x->count > 1 ? x->between : fm_align(x->length, 8));
-    const uint32_t box[] = {FM_GPU_BOX, FM_GPU_BOX}, steps[] = {1, 1};
-    return FM_CU(TensorMapEncodeTiled, (struct CUtensorMap_st *)map,
-                 FM_CU_TENSOR_MAP_DATA_TYPE_UINT16, 2, (void *)(uintptr_t)x->address, sizes,
-                 &stride, box, steps, FM_CU_TENSOR_MAP_INTERLEAVE_NONE,
-                 FM_CU_TENSOR_MAP_SWIZZLE_128B, FM_CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                 FM_CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-}
-
-static fulmen_status run_launch(fulmen_cuda_kernel *kernel, fm_gpu_launch *launch,
-                                bool starts_early) {
-    fm_cu_tensor_map maps[2];
+static fulmen_status run_launch(fulmen_cuda_kernel *kernel, fm_gpu_launch *launch) {
     void *parameters[FM_GPU_MAX_PARAMETERS];
-    for (int i = 0; launch->needs_tensor_maps && i < 2; i++)
-        FM_TRY(make_map(&maps[i], &launch->mapped[i]));
-    fm_gpu_parameters(launch, (void *[]){&maps[0], &maps[1]}, parameters);
+    fm_gpu_parameters(launch, parameters);
     return fm_cuda_queue(kernel, launch->grid, launch->block, launch->dynamic_shared_bytes,
-                         parameters, starts_early);
+                         parameters);
 }
 
 /* Every kernel is compiled before the first runs, so that one which is refused leaves C alone. */
-static fulmen_status run_schedule(fulmen_cuda *cuda, fm_gpu_schedule *schedule, bool starts_early) {
+static fulmen_status run_schedule(fulmen_cuda *cuda, fm_gpu_schedule *schedule) {
     fulmen_cuda_kernel *kernels[FM_GPU_MAX_LAUNCHES] = {NULL};
     for (int i = 0; i < schedule->count; i++)
         FM_TRY(find_gemm(cuda, schedule->launches[i].kernel, &kernels[i]));
     for (int i = 0; i < schedule->count; i++)
-        FM_TRY(run_launch(kernels[i], &schedule->launches[i], starts_early));
+        FM_TRY(run_launch(kernels[i], &schedule->launches[i]));
     return FULMEN_OK;
 }
 
@@ -89,15 +73,14 @@ static bool runs_in_order(const fulmen_cuda *cuda) {
 }
 
 static fulmen_status choose_and_run(fulmen_cuda *cuda, const fm_gpu_problem *problem) {
-    const bool is_in_order = runs_in_order(cuda);
     fm_gpu_choice choice;
     fm_gpu_schedule schedule;
-    FM_TRY(fm_gpu_choose(&cuda->machine, problem, is_in_order, &choice));
+    FM_TRY(fm_gpu_choose(&cuda->machine, problem, runs_in_order(cuda), &choice));
     if (!schedule_with(cuda, problem, &choice, &schedule)) {
         FM_TRY(fm_gpu_choose(&cuda->machine, problem, false, &choice));
         fm_gpu_make_schedule(&cuda->machine, problem, &choice, 0, &schedule);
     }
-    return run_schedule(cuda, &schedule, is_in_order && cuda->is_hopper);
+    return run_schedule(cuda, &schedule);
 }
 
 fulmen_status fm_cuda_multiply(fulmen_cuda *cuda, const fm_gpu_problem *problem) {
@@ -113,5 +96,5 @@ fulmen_status fm_cuda_multiply_by(fulmen_cuda *cuda, const fm_gpu_problem *probl
     if (!schedule_with(cuda, problem, choice, &schedule))
         return fm_cuda_leave_alone(
             cuda, FM_FAIL(FULMEN_OUT_OF_MEMORY, "the CUDA device has no room for a workspace"));
-    return fm_cuda_leave_alone(cuda, run_schedule(cuda, &schedule, cuda->is_hopper));
+    return fm_cuda_leave_alone(cuda, run_schedule(cuda, &schedule));
 }

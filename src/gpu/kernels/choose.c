@@ -33,7 +33,6 @@ static double rate_of(const fm_gpu_kernel *kernel, int sm) {
     const double lanes = sm <= 80 ? 64 : 128;
     const double mma = sm == 80 ? 900 : sm == 90 || sm / 10 == 10 ? 1250 : 450;
     const bool is_thin = kernel->shape->rows <= 32;
-    if (kernel->family == &fm_gpu_wgmma_tiles) return 1800;
     if (kernel->family == &fm_gpu_mma_tiles) return is_thin ? mma / 3 : mma;
     if (kernel->family == &fm_gpu_few_rows) return lanes * 0.35;
     if (kernel->family == &fm_gpu_fma_tiles) return lanes * (is_thin ? 0.6 : 0.75);
@@ -63,7 +62,7 @@ static double price_of(const candidate *c, int64_t parts, bool realigns) {
     const double blocks = (double)own_blocks,
                  rounds = (double)fm_ceil_div(own_blocks, shape->resident);
     const double k = (double)fm_gpu_split_length(c->kernel, x->k, parts);
-    const double rows = (double)shape->rows / shape->cluster, cols = shape->cols;
+    const double rows = shape->rows, cols = shape->cols;
     const double real_rows = fm_smaller(rows, (double)x->m);
 
     double arithmetic = blocks * k * rows * cols / rate_of(c->kernel, c->machine->target->sm);
@@ -72,8 +71,7 @@ static double price_of(const candidate *c, int64_t parts, bool realigns) {
         const double penalty = x->type == FULMEN_F32 ? 1.2 : GATHER_PENALTY;
         arithmetic *= penalty, latency *= penalty;
     }
-    const double l2 =
-        blocks * k * (real_rows * c->a_bytes + cols / shape->cluster * c->b_bytes) / L2_RATE;
+    const double l2 = blocks * k * (real_rows * c->a_bytes + cols * c->b_bytes) / L2_RATE;
     const double memory = memory_cycles(
         c->machine, (double)x->k * ((double)x->m * c->a_bytes + (double)x->n * c->b_bytes));
     const double ends = rounds * LATENCY + blocks * real_rows * cols * sizeof(float) / L2_RATE;
@@ -122,12 +120,11 @@ static void consider_kernel(const fm_gpu_machine *machine, const fm_gpu_problem 
                          {fm_gpu_is_aligned(x, kernel, 0), fm_gpu_is_aligned(x, kernel, 1)},
                          fm_is_quantized(x->type) ? sizeof(float) : b_bytes,
                          b_bytes,
-                         fm_ceil_div(x->m, shape->rows) * fm_ceil_div(x->n, shape->cols) *
-                             shape->cluster};
+                         fm_ceil_div(x->m, shape->rows) * fm_ceil_div(x->n, shape->cols)};
     const bool is_aligned = c.is_aligned[0] && c.is_aligned[1];
     if (c.blocks > INT32_MAX) return;
-    if (kernel->family != &fm_gpu_wgmma_tiles || (is_aligned && x->k > 0))
-        consider(&c, has_workspace, false, best);
+
+    consider(&c, has_workspace, false, best);
     if (!is_aligned && has_workspace && x->k > 0 && x->type != FULMEN_F32)
         consider(&c, true, true, best);
 }
@@ -146,13 +143,13 @@ fulmen_status fm_gpu_choose(const fm_gpu_machine *machine, const fm_gpu_problem 
         if (!suits(kernel, problem)) continue;
         if (fm_gpu_has_kernel(machine->target, kernel))
             consider_kernel(machine, problem, kernel, has_workspace, &best);
-        else if (!lacking && kernel->family != &fm_gpu_wgmma_tiles)
+        else if (!lacking)
             lacking = kernel;
     }
     *choice = best.choice;
     if (choice->kernel) return FULMEN_OK;
     if (lacking)
-        return FM_FAIL(FULMEN_UNSUPPORTED, "%s needs %s, but the target is %s", lacking->name,
-                       fm_gpu_lowest_target(lacking), machine->target->name);
+        return FM_FAIL(FULMEN_UNSUPPORTED, "%s needs sm_%d, but the target is %s", lacking->name,
+                       fm_gpu_lowest_sm(lacking), machine->target->name);
     return FM_FAIL(FULMEN_UNSUPPORTED, "C has more tiles than a grid's limit of %d", INT32_MAX);
 }

@@ -17,6 +17,6 @@ struct fm_gpu_family {
 extern const fm_gpu_family fm_gpu_fma_tiles, fm_gpu_mma_tiles, fm_gpu_few_rows;
 
 /* These need what their files say. */
-extern const fm_gpu_family fm_gpu_wgmma_tiles, fm_gpu_quantized, fm_gpu_realign, fm_gpu_finish;
+extern const fm_gpu_family fm_gpu_quantized, fm_gpu_realign, fm_gpu_finish;
 
 #endif

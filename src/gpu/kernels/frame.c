@@ -46,16 +46,11 @@ static void take_part_of_k(fm_gpu_frame *frame, value c_batch_stride) {
     frame->c = step(p, frame->c, products, c_batch_stride);
 }
 
-fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_kernel *kernel,
-                               const fm_ptx_target *target) {
+fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_kernel *kernel, int sm) {
     const bool is_quantized = fm_is_quantized(kernel->type);
     const int a_bytes = (int)fm_size_of(is_quantized ? FULMEN_F32 : kernel->type);
     const int b_bytes = is_quantized ? 1 : a_bytes;
-    fm_gpu_frame frame = {.p = p,
-                          .kernel = kernel,
-                          .shape = kernel->shape,
-                          .sm = target->sm,
-                          .may_start_early = fm_ptx_is_hopper(target)};
+    fm_gpu_frame frame = {.p = p, .kernel = kernel, .shape = kernel->shape, .sm = sm};
 
     /* In the order of fm_gpu_arguments. */
     const view a = view_params(p, "a", a_bytes);
@@ -78,24 +73,14 @@ fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_kernel *kernel,
     return frame;
 }
 
-void fm_gpu_await_earlier_kernels(const fm_gpu_frame *frame) {
-    if (!frame->may_start_early) return;
-    fm_ptx_verbatim(frame->p, "griddepcontrol.wait", NULL, 0);
-    fm_ptx_verbatim(frame->p, "griddepcontrol.launch_dependents", NULL, 0);
-}
-
-value fm_gpu_count_tiles(const fm_gpu_frame *whole) {
-    const value down = count_pieces(whole->p, whole->sides[0].extent, whole->shape->rows);
-    return mul(whole->p, down, count_pieces(whole->p, whole->sides[1].extent, whole->shape->cols));
-}
-
 static void move_side(fulmen_ptx *p, fm_gpu_side *side, value first) {
     side->origin = step(p, side->origin, first, side->outer_stride);
     side->extent = sub(p, side->extent, first);
 }
 
-fm_gpu_frame fm_gpu_at_tile(const fm_gpu_frame *whole, value tile) {
+fm_gpu_frame fm_gpu_at_own_tile(const fm_gpu_frame *whole) {
     fulmen_ptx *p = whole->p;
+    const value tile = fulmen_ptx_op0(p, FULMEN_PTX_BLOCK_X);
     const fm_gpu_shape *shape = whole->shape;
     const value band_size = mul_by(p, count_pieces(p, whole->sides[1].extent, shape->cols), BAND);
     const value band = fulmen_ptx_op2(p, FULMEN_PTX_DIV, tile, band_size);
@@ -111,12 +96,6 @@ fm_gpu_frame fm_gpu_at_tile(const fm_gpu_frame *whole, value tile) {
     frame.col = mul_by(p, across, shape->cols);
     move_side(p, &frame.sides[0], frame.row);
     move_side(p, &frame.sides[1], frame.col);
-    return frame;
-}
-
-fm_gpu_frame fm_gpu_at_own_tile(const fm_gpu_frame *whole) {
-    const fm_gpu_frame frame = fm_gpu_at_tile(whole, fulmen_ptx_op0(whole->p, FULMEN_PTX_BLOCK_X));
-    fm_gpu_await_earlier_kernels(whole);
     return frame;
 }
 

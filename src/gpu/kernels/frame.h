@@ -23,7 +23,6 @@ typedef struct fm_gpu_frame {
     const fm_gpu_kernel *kernel;
     const fm_gpu_shape *shape;
     int sm;
-    bool may_start_early; /* see fm_gpu_await_earlier_kernels */
     value thread, alpha, beta;
     value first_k, k;     /* the block's part of k: where it starts, and its length */
     fm_gpu_side sides[2]; /* A and B, from first_k on */
@@ -33,20 +32,9 @@ typedef struct fm_gpu_frame {
 } fm_gpu_frame;
 
 /* Loads the parameters of the kernel just begun. The sides are then the whole of m and n. */
-fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_kernel *kernel,
-                               const fm_ptx_target *target);
+fm_gpu_frame fm_gpu_open_frame(fulmen_ptx *p, const fm_gpu_kernel *kernel, int sm);
 
-/* For sm_90a, a launch may let a kernel start while the one before it still runs, which hides the
- * gap between them. So this must come before the first access to global memory. */
-void fm_gpu_await_earlier_kernels(const fm_gpu_frame *frame);
-
-/* Tiles are numbered so that neighbours share operands. */
-value fm_gpu_count_tiles(const fm_gpu_frame *whole);
-
-/* The frame whose sides start at the tile of that number. */
-fm_gpu_frame fm_gpu_at_tile(const fm_gpu_frame *whole, value tile);
-
-/* The same for a block that has one tile. It also waits for earlier kernels. */
+/* The frame whose sides start at the block's tile. */
 fm_gpu_frame fm_gpu_at_own_tile(const fm_gpu_frame *whole);
 
 /* How much of k a loop over vectors can cover in steps of `unit`. It is none unless the chunks are

@@ -12,19 +12,17 @@
 /* docs/ptx.md promises the tiles and threads of the first four to those who launch them. */
 // clang-format off
 static const fm_gpu_shape
-    /*             rows cols depth threads stages resident cluster */
-    fma_tile      = {128, 128,   8,    256,     2,       2,      1},
-    mma_tile      = {128, 128,  32,    128,     3,       2,      1},
-    few_rows      = {  4,  16, 256,    256,     1,       2,      1},
-    few_rows_wide = {  4,  32, 256,    256,     1,       2,      1},
-    fma_thin      = { 32, 128,  16,    128,     2,       4,      1},
-    mma_thin      = { 16,  64,  64,    128,     4,       4,      1},
-    wgmma_large   = {256, 256,  64,    288,     4,       1,      2},
-    wgmma_small   = { 64, 128,  64,    160,     4,       2,      1},
-    quantized     = { 32, 128, 128,    128,     2,       2,      1},
-    quantized_few = {  8, 128, 128,    128,     3,       4,      1},
-    realign       = {  4, 256,   0,    128,     0,       8,      1},
-    finish        = {  4, 128,   0,    128,     0,       4,      1};
+    /*             rows cols depth threads stages resident */
+    fma_tile      = {128, 128,   8,    256,     2,       2},
+    mma_tile      = {128, 128,  32,    128,     3,       2},
+    few_rows      = {  4,  16, 256,    256,     1,       2},
+    few_rows_wide = {  4,  32, 256,    256,     1,       2},
+    fma_thin      = { 32, 128,  16,    128,     2,       4},
+    mma_thin      = { 16,  64,  64,    128,     4,       4},
+    quantized     = { 32, 128, 128,    128,     2,       2},
+    quantized_few = {  8, 128, 128,    128,     3,       4},
+    realign       = {  4, 256,   0,    128,     0,       8},
+    finish        = {  4, 128,   0,    128,     0,       4};
 // clang-format on
 
 /* The two letters of a name are for A and B: n is row-major, and t its transpose. */
@@ -60,10 +58,6 @@ const fm_gpu_kernel fm_gpu_kernels[] = {
     QUANTIZED("q6_k", Q6_K),
     KERNEL("realign_b16", realign, F16, true, true, realign),
     KERNEL("finish_f32", finish, F32, true, true, finish),
-    ANY_LAYOUT("f16", F16, "_wgmma", wgmma_tiles, wgmma_large),
-    ANY_LAYOUT("f16", F16, "_wgmma_small", wgmma_tiles, wgmma_small),
-    ANY_LAYOUT("bf16", BF16, "_wgmma", wgmma_tiles, wgmma_large),
-    ANY_LAYOUT("bf16", BF16, "_wgmma_small", wgmma_tiles, wgmma_small),
 };
 
 const int fm_gpu_kernel_count = FM_COUNT(fm_gpu_kernels);
@@ -77,14 +71,12 @@ int64_t fm_gpu_count_parts(const fm_gpu_kernel *kernel, int64_t k, int64_t most)
     return k ? fm_ceil_div(k, fm_gpu_split_length(kernel, k, most)) : 1;
 }
 
-const char *fm_gpu_lowest_target(const fm_gpu_kernel *kernel) {
-    if (kernel->family == &fm_gpu_wgmma_tiles) return "sm_90a";
-    return kernel->type == FULMEN_BF16 ? "sm_80" : kernel->type == FULMEN_F16 ? "sm_75" : "sm_70";
+int fm_gpu_lowest_sm(const fm_gpu_kernel *kernel) {
+    return kernel->type == FULMEN_BF16 ? 80 : kernel->type == FULMEN_F16 ? 75 : 70;
 }
 
 bool fm_gpu_has_kernel(const fm_ptx_target *target, const fm_gpu_kernel *kernel) {
-    if (kernel->family == &fm_gpu_wgmma_tiles) return fm_ptx_is_hopper(target);
-    return target->sm >= (kernel->type == FULMEN_BF16 ? 80 : kernel->type == FULMEN_F16 ? 75 : 70);
+    return target->sm >= fm_gpu_lowest_sm(kernel);
 }
 
 uint32_t fm_gpu_dynamic_shared_bytes(const fm_gpu_kernel *kernel, int sm) {
@@ -101,14 +93,10 @@ const char *fulmen_ptx_gemm_name(const char *target, int index) {
 }
 
 static void write_kernel(fulmen_ptx *ptx, const fm_gpu_kernel *kernel) {
-    if (!fm_ptx_is_sound(ptx)) return;
-    if (!fm_gpu_has_kernel(ptx->target, kernel)) {
-        fm_ptx_fail(ptx, FULMEN_UNSUPPORTED, "%s needs %s, but the target is %s", kernel->name,
-                    fm_gpu_lowest_target(kernel), ptx->target->name);
+    if (!fm_ptx_is_sound(ptx) || !fm_ptx_require(ptx, kernel->name, fm_gpu_lowest_sm(kernel), 0))
         return;
-    }
     fulmen_ptx_kernel(ptx, kernel->name);
-    const fm_gpu_frame frame = fm_gpu_open_frame(ptx, kernel, ptx->target);
+    const fm_gpu_frame frame = fm_gpu_open_frame(ptx, kernel, ptx->target->sm);
     kernel->family->write(&frame);
     fulmen_ptx_end(ptx);
 }

@@ -10,9 +10,8 @@
 #include <stdbool.h>
 
 enum {
-    FM_GPU_MAX_KERNELS = 256,
-    FM_GPU_SPLIT_GRAIN = 32, /* of k; see fm_gpu_split_length */
-    FM_GPU_BOX = 64          /* the side of the squares that a tensor map copies */
+    FM_GPU_MAX_KERNELS = 64,
+    FM_GPU_SPLIT_GRAIN = 32 /* of k; see fm_gpu_split_length */
 };
 
 /* How a kernel shares out its work. */
@@ -22,7 +21,6 @@ typedef struct fm_gpu_shape {
     int threads;    /* of a block */
     int stages;     /* slabs that shared memory holds */
     int resident;   /* blocks that a multiprocessor has the registers for */
-    int cluster;    /* blocks that share out the rows of a tile */
 } fm_gpu_shape;
 
 typedef struct fm_gpu_family fm_gpu_family;
@@ -65,8 +63,8 @@ int64_t fm_gpu_split_length(const fm_gpu_kernel *kernel, int64_t k, int64_t part
 /* How many parts, up to `most`, a launch may have: none of them may be left with nothing. */
 int64_t fm_gpu_count_parts(const fm_gpu_kernel *kernel, int64_t k, int64_t most);
 
-/* The lowest target that has the kernel. If its name ends in a letter, no other has it. */
-const char *fm_gpu_lowest_target(const fm_gpu_kernel *kernel);
+/* That of the lowest target which has the kernel: 75 for sm_75. */
+int fm_gpu_lowest_sm(const fm_gpu_kernel *kernel);
 bool fm_gpu_has_kernel(const fm_ptx_target *target, const fm_gpu_kernel *kernel);
 
 /* What a launch must pass as its dynamic shared memory, and opt in to. */

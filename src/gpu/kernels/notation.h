@@ -108,13 +108,12 @@ static inline value splice(fulmen_ptx *p, fulmen_ptx_type type, value x, uint32_
     return values[0];
 }
 
-/* ptxas divides by a constant as slowly as by anything else. */
+/* For a power of two. ptxas would divide by a constant as slowly as by anything else. */
 static inline value divide_by(fulmen_ptx *p, value x, int divisor) {
-    if (divisor & (divisor - 1)) return apply_by(p, FULMEN_PTX_DIV, x, divisor);
     return shift_right(p, x, __builtin_ctz((unsigned)divisor));
 }
 
-/* x / length, rounded up. */
+/* x / length, rounded up, for a power of two. */
 static inline value count_pieces(fulmen_ptx *p, value x, int length) {
     return divide_by(p, add_by(p, x, length - 1), length);
 }

@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "format/blocks.h"
-#include "gpu/kernels/families.h"
+#include "gpu/kernels/frame.h"
 
 enum { THIN = 64 }; /* up to here, kernels do better with few rows than with few columns */
 
@@ -50,8 +50,5 @@ bool fm_gpu_is_aligned(const fm_gpu_problem *problem, const fm_gpu_kernel *kerne
     if (fm_is_quantized(problem->type)) return true;
     const fm_gpu_lines x = fm_gpu_lines_of(problem, kernel, operand);
     const int64_t chunk = FM_CHUNK_BYTES / fm_size_of(problem->type);
-    if (x.along != 1 || x.address % FM_CHUNK_BYTES || x.between % chunk) return false;
-    /* A tensor map's lines follow each other, less than 2^40 bytes apart. */
-    return kernel->family != &fm_gpu_wgmma_tiles || x.count == 1 ||
-           (x.between >= x.length && x.between < INT64_C(1) << 39);
+    return x.along == 1 && x.address % FM_CHUNK_BYTES == 0 && x.between % chunk == 0;
 }

@@ -68,15 +68,6 @@ static void multiply(const planner *s, const fm_gpu_kernel *kernel, const fm_gpu
                    (fm_gpu_arguments){x->a, x->b, x->c, (uint32_t)x->m, (uint32_t)x->n,
                                       (uint32_t)x->k, x->alpha, x->beta});
     launch->grid[2] = (uint32_t)parts;
-    if (kernel->family != &fm_gpu_wgmma_tiles) return;
-    /* Its blocks take tile after tile, so there are no more than can run at once. */
-    const fm_gpu_shape *shape = kernel->shape;
-    const int64_t clusters =
-        (int64_t)s->machine->multiprocessors * shape->resident / shape->cluster;
-    launch->grid[0] = (uint32_t)(fm_clamp(clusters / parts, 1, launch->grid[0]) * shape->cluster);
-    launch->needs_tensor_maps = true;
-    for (int i = 0; i < 2; i++)
-        launch->mapped[i] = fm_gpu_lines_of(x, kernel, i);
 }
 
 static void finish(const planner *s, const fm_gpu_problem *x, fm_gpu_view sums, int64_t parts) {
@@ -115,16 +106,11 @@ void fm_gpu_make_schedule(const fm_gpu_machine *machine, const fm_gpu_problem *p
     finish(&s, &x, partial.c, parts);
 }
 
-void fm_gpu_parameters(fm_gpu_launch *launch, void *const maps[2],
-                       void *parameters[FM_GPU_MAX_PARAMETERS]) {
+void fm_gpu_parameters(fm_gpu_launch *launch, void *parameters[FM_GPU_MAX_PARAMETERS]) {
     fm_gpu_arguments *x = &launch->arguments;
     void *const all[FM_GPU_MAX_PARAMETERS] = {
-        &x->a.address, &x->a.row,     &x->a.col,
-        &x->a.batch,   &x->b.address, &x->b.row,
-        &x->b.col,     &x->b.batch,   &x->c.address,
-        &x->c.row,     &x->c.col,     &x->c.batch,
-        &x->m,         &x->n,         &x->k,
-        &x->alpha,     &x->beta,      launch->needs_tensor_maps ? maps[0] : &launch->activation,
-        maps[1]};
+        &x->a.address, &x->a.row,   &x->a.col,     &x->a.batch, &x->b.address, &x->b.row,
+        &x->b.col,     &x->b.batch, &x->c.address, &x->c.row,   &x->c.col,     &x->c.batch,
+        &x->m,         &x->n,       &x->k,         &x->alpha,   &x->beta,      &launch->activation};
     memcpy(parameters, all, sizeof all);
 }

@@ -6,7 +6,7 @@
 
 enum {
     FM_GPU_MAX_LAUNCHES = 4, /* to realign A and B, multiply, and finish */
-    FM_GPU_MAX_PARAMETERS = 19
+    FM_GPU_MAX_PARAMETERS = 18
 };
 
 typedef struct fm_gpu_choice {
@@ -25,8 +25,6 @@ typedef struct fm_gpu_launch {
     uint32_t grid[3], block[3], dynamic_shared_bytes;
     fm_gpu_arguments arguments;
     uint32_t activation;
-    bool needs_tensor_maps;
-    fm_gpu_lines mapped[2]; /* what those are to describe */
 } fm_gpu_launch;
 
 typedef struct fm_gpu_schedule {
@@ -40,8 +38,7 @@ void fm_gpu_make_schedule(const fm_gpu_machine *machine, const fm_gpu_problem *p
                           const fm_gpu_choice *choice, uint64_t workspace,
                           fm_gpu_schedule *schedule);
 
-/* Points at each parameter, as cuLaunchKernel wants. `maps` are read only if they are needed. */
-void fm_gpu_parameters(fm_gpu_launch *launch, void *const maps[2],
-                       void *parameters[FM_GPU_MAX_PARAMETERS]);
+/* Points at each parameter, as cuLaunchKernel wants. */
+void fm_gpu_parameters(fm_gpu_launch *launch, void *parameters[FM_GPU_MAX_PARAMETERS]);
 
 #endif
