@@ -3,7 +3,7 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 VENV := .tools/venv/bin
 export NO_INSTALL
@@ -18,7 +18,7 @@ endef
 .PHONY: install package abi abi-record python-package bench-python
 .PHONY: all run test lint format bench bench-blas bench-quantized bench-integers fuzz clean
 .PHONY: model test-models bench-llm bench-serve bench-prepared performance bench-programs test-blas
-.PHONY: test-gpu bench-gpu
+.PHONY: test-gpu bench-gpu test-ports bench-ports
 .NOTPARALLEL:
 
 all:
@@ -45,13 +45,13 @@ abi-record:
 
 # A folder of its own keeps -Werror out of the plain build.
 test:
-	@tools/setup.sh build test python extension package_test blas cuda wgpu llama_oracle llama_samples browser
+	@tools/setup.sh build test python extension package_test blas cuda wgpu llama_oracle llama_samples browser actionlint
 	$(call compile,$(BUILD)/test,-DFULMEN_BUILD_TESTS=ON -DFULMEN_WERROR=ON)
 	cd $(BUILD)/test && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	FULMEN_TEST_BUILD=$(abspath $(BUILD)/test) $(VENV)/python -m pytest -q -n $(JOBS) --dist loadfile
 
 lint:
-	@tools/setup.sh build test python extension lint cross cuda wgpu llama_oracle
+	@tools/setup.sh build test python extension lint cross cuda wgpu llama_oracle ports_headers
 	tools/lint.sh $(BUILD)/lint
 
 format:
@@ -119,6 +119,18 @@ bench-llm: all
 bench-serve: all
 	@tools/setup.sh python llama models
 	$(VENV)/python bench/serve.py --build $(BUILD)
+
+# PORTS may name some of posix, windows, wasi and macos.
+test-ports:
+	@tools/setup.sh build test extension ports
+	JOBS=$(JOBS) tools/ports/test.sh $(BUILD)/ports $(PORTS)
+
+bench-ports:
+	@tools/setup.sh build test ports
+	cmake -S . -B $(BUILD)/test --log-level=WARNING -DFULMEN_BUILD_TESTS=ON -DFULMEN_WERROR=ON
+	cmake --build $(BUILD)/test --parallel $(JOBS) --target ports_worker
+	JOBS=$(JOBS) ONLY_TARGET=ports_worker tools/ports/test.sh $(BUILD)/ports windows wasi
+	$(VENV)/python bench/ports.py --build $(BUILD)
 
 # These two install nothing, and leave one report, $(BUILD)/gpu/report.txt.
 test-gpu bench-gpu:

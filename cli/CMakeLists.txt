@@ -12,7 +12,7 @@ if(NOT FULMEN_BUILD_LLM)
   list(FILTER sources EXCLUDE REGEX "^llm/")
 endif()
 
-add_executable(fulmen_cli ${sources})
+add_executable(fulmen_cli ${sources} ${command_os_sources})
 set_target_properties(fulmen_cli PROPERTIES
   OUTPUT_NAME fulmen
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
@@ -20,7 +20,7 @@ target_compile_definitions(fulmen_cli PRIVATE _GNU_SOURCE
   FULMEN_HAS_GPU=$<BOOL:${FULMEN_BUILD_GPU}>
   FULMEN_HAS_GGUF=$<BOOL:${FULMEN_BUILD_GGUF}>
   FULMEN_HAS_LLM=$<BOOL:${FULMEN_BUILD_LLM}>)
-target_include_directories(fulmen_cli BEFORE PRIVATE .)
+target_include_directories(fulmen_cli BEFORE PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fulmen_cli PRIVATE fulmen PkgConfig::JANSSON m ${CMAKE_DL_LIBS})
 if(FULMEN_BUILD_LLM)
   pkg_check_modules(FOR_MODELS REQUIRED IMPORTED_TARGET libedit libutf8proc libcurl nettle

@@ -1,7 +1,8 @@
 # What `cpack` makes: a tarball, and on Debian and its kin a .deb.
 set(CPACK_PACKAGE_NAME fulmen)
 set(CPACK_PACKAGE_VERSION ${PROJECT_VERSION})
-set(CPACK_PACKAGE_FILE_NAME fulmen-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+set(CPACK_PACKAGE_FILE_NAME fulmen-${PROJECT_VERSION}-${system}-${processor})
 set(CPACK_PACKAGE_CONTACT "The Fulmen authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "fast matrix multiplication")
 set(CPACK_STRIP_FILES ON)

@@ -10,9 +10,11 @@ endif()
 
 add_executable(vector_add vector_add.c)
 target_link_libraries(vector_add PRIVATE fulmen)
-add_test(NAME example_vector_add COMMAND vector_add)
-set_tests_properties(example_vector_add PROPERTIES
-  ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/ptxsim
-  PASS_REGULAR_EXPRESSION "The sum is 11 22 33"
-  FAIL_REGULAR_EXPRESSION Sanitizer
-  DISABLED ${CMAKE_CROSSCOMPILING}) # the emulator sets its own library path
+if(ptxsim IN_LIST test_folders)
+  add_test(NAME example_vector_add COMMAND vector_add)
+  set_tests_properties(example_vector_add PROPERTIES
+    ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/ptxsim
+    PASS_REGULAR_EXPRESSION "The sum is 11 22 33"
+    FAIL_REGULAR_EXPRESSION Sanitizer
+    DISABLED ${CMAKE_CROSSCOMPILING}) # the emulator sets its own library path
+endif()

@@ -22,9 +22,8 @@ foreach(names scipy_names numpy2_names numpy1_names)
 endforeach()
 
 target_link_libraries(fulmen_python PRIVATE fulmen_static Python::NumPy)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(fulmen_python PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic)
-set_target_properties(fulmen_python PROPERTIES LINK_DEPENDS ${exports}
+fulmen_limit_exports(fulmen_python python)
+set_target_properties(fulmen_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY fulmen C_VISIBILITY_PRESET hidden)
 
 if(SKBUILD)
@@ -40,8 +39,8 @@ endif()
 # package needs none of the libraries for text.
 if(FULMEN_BUILD_LLM)
   add_library(fulmen_python_llm MODULE $<TARGET_OBJECTS:fulmen_llm_objects> $<TARGET_OBJECTS:fulmen_objects>)
-  target_link_libraries(fulmen_python_llm PRIVATE PkgConfig::FOR_TEXT m ${CMAKE_DL_LIBS} -pthread)
-  target_link_options(fulmen_python_llm PRIVATE LINKER:-Bsymbolic)
+  target_link_libraries(fulmen_python_llm PRIVATE PkgConfig::FOR_TEXT ${os_libraries})
+  fulmen_limit_exports(fulmen_python_llm apart)
   set_target_properties(fulmen_python_llm PROPERTIES
     PREFIX "" OUTPUT_NAME _llm LIBRARY_OUTPUT_DIRECTORY fulmen)
   add_dependencies(fulmen_python fulmen_python_llm)

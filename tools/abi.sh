@@ -37,7 +37,7 @@ describe() { # LIBRARY
         mapfile -t sources < <(grep -rlE "$definition" src/llm --include='*.c' | sort)
         mapfile -t headers < <(printf '%s\n' "${headers[@]}" | grep -E "$of_llm")
         ;;
-    fulmen_blas) sources=(src/blas/xerbla.c src/blas/symbols/*.c) link=() headers=() ;;
+    fulmen_blas) sources=(src/blas/xerbla*.c src/blas/symbols/*.c) link=() headers=() ;;
     *) echo "abi: there is no library named '$1'" >&2 && exit 2 ;;
     esac
 

@@ -1,8 +1,10 @@
 """Fails if a C file breaks the layout that docs/architecture.md describes.
 
 - A folder of src/ includes only the public headers, itself and the folders before it in LAYERS.
-- The public headers, the command, the examples and python/ include nothing from src/.
-- Within src/, intrinsics stay in kernel/, and OS conditionals in os/.
+- The public headers, the command, the examples and python/ include nothing from src/, except that
+  the command includes the one header that src/os/ has for it.
+- Within src/, intrinsics stay in kernel/.
+- OS conditionals stay in src/os/, and so do the headers and the calls that only Linux has.
 """
 
 import argparse
@@ -28,13 +30,18 @@ LAYERS = [
 ]
 RANK = {folder: rank for rank, peers in enumerate(LAYERS) for folder in peers}
 CLIENTS = ["include", "cli", "examples", "python"]
+FOR_THE_COMMAND = ("src", "os", "racing.h")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]')
 INTRINSIC = re.compile(
     r"\w*intrin\.h|\barm_(neon|sve)\.h|\bsimde/|\b_mm(256|512)?_\w+|\b__m(128|256|512)"
 )
 OS_CONDITIONAL = re.compile(
-    r"^\s*#\s*(if|elif).*\b(_WIN32|_WIN64|__(linux|unix|APPLE|MACH|ANDROID|CYGWIN|\w+BSD)(__)?)\b"
+    r"^\s*#\s*(if|elif).*\b(_WIN32|_WIN64|__(linux|unix|APPLE|MACH|ANDROID|CYGWIN|wasi|\w+BSD)(__)?)\b"
+)
+LINUX_ONLY = re.compile(
+    r'<(linux/\w+|link|sys/(auxv|epoll|eventfd|prctl|syscall))\.h>|"/(proc|sys)/'
+    r"|\b(cpu_set_t|sched_[gs]etaffinity|dlmopen|secure_getenv|TEMP_FAILURE_RETRY|SOCK_CLOEXEC)\b"
 )
 
 
@@ -62,7 +69,7 @@ def locate(name: str, includer: Path, root: Path) -> tuple[str, ...] | None:
 
 
 def may_include(source: tuple[str, ...], header: tuple[str, ...]) -> bool:
-    if header[0] == "include":
+    if header[0] == "include" or (source[0] == "cli" and header == FOR_THE_COMMAND):
         return True
     if source[0] != "src" or header[0] != "src":
         return source[0] == header[0]
@@ -82,8 +89,10 @@ def check_file(path: Path, root: Path) -> Iterator[str]:
             yield f"{name}:{number}: may not include {'/'.join(header)}"
         if layer and layer != "kernel" and INTRINSIC.search(line):
             yield f"{name}:{number}: intrinsics belong in src/kernel"
-        if layer and layer != "os" and OS_CONDITIONAL.search(line):
+        if layer != "os" and OS_CONDITIONAL.search(line):
             yield f"{name}:{number}: OS conditionals belong in src/os"
+        if layer != "os" and LINUX_ONLY.search(line):
+            yield f"{name}:{number}: what only Linux has belongs in src/os"
 
 
 def main() -> int:

@@ -34,7 +34,7 @@ for reader in "${readers[@]}"; do
         sources=(-Icli cli/llm/convert/*.c cli/llm/{input,text}.c cli/{args,output,report}.c "$folder/engine/libfulmen.a" -ljansson -lutf8proc)
         limits=(-max_len=4096 -malloc_limit_mb=16)
         ;;
-    gguf) sources=(-Isrc src/gguf/*.c src/os/mapping.c src/base/error.c src/format/blocks.c) ;;
+    gguf) sources=(-Isrc src/gguf/*.c src/os/posix/mapping.c src/base/error.c src/format/blocks.c) ;;
     llm)
         build_engine
         sources=("${llm[@]}")

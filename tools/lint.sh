@@ -26,7 +26,8 @@ tidy() { # NAME PATHSPEC...
 tidy_native() {
     local foreign=arm
     [[ $(uname -m) == x86_64 ]] || foreign=x86
-    configure native && tidy native '*.c' ":!src/kernel/$foreign"
+    configure native && tidy native '*.c' ":!src/kernel/$foreign" ':!src/kernel/wasm' \
+        ':!*/windows/*' ':!*/wasi/*' ':!*/macos/*'
 }
 
 # Also covers the files that test for the architecture.
@@ -35,6 +36,26 @@ tidy_arm() {
     mapfile -t portable < <(grep -rl --include='*.c' __aarch64__ src)
     configure arm -DFULMEN_BUILD_CLI=OFF -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux-gnu.cmake &&
         tidy arm 'src/kernel/arm/*.c' "${portable[@]}"
+}
+
+tidy_for() { # 'FLAGS' PATHSPEC...
+    local flags="$1 -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -Itests -isystem .tools/cmocka/include"
+    # shellcheck disable=SC2086 # they are to be split
+    list_files "${@:2}" | xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- $flags 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+# The files that only other systems compile, with those systems' headers.
+tidy_ports() {
+    local zig=.tools/zig/ziglang/lib/libc/include status=0
+    tidy_for "--target=x86_64-w64-mingw32 -DWIN32_LEAN_AND_MEAN -D_WIN32_WINNT=0x0602" \
+        '*/windows/*.c' || status=1
+    tidy_for "--target=wasm32-wasi -msimd128 -mexception-handling -D_UINTPTR_T -nostdlibinc
+        -isystem $zig/wasm-wasi-musl -isystem $zig/generic-musl" \
+        '*/wasi/*.c' 'src/kernel/wasm/simd128_f32.c' || status=1
+    tidy_for "--target=arm64-apple-macos13 -D_DARWIN_C_SOURCE -nostdlibinc
+        -isystem $zig/any-macos-any" '*/macos/*.c' || status=1
+    return $status
 }
 
 headers_compile_alone() {
@@ -68,6 +89,7 @@ check shellcheck shellcheck "${scripts[@]}"
 check layers $venv/python tools/check_layers.py .
 check "public headers" headers_compile_alone
 check clang-tidy tidy_native
+check "clang-tidy for other systems" tidy_ports
 [[ $(uname -m) != x86_64 ]] || check "clang-tidy for aarch64" tidy_arm
 
 if ((${#failed[@]})); then

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs what the named groups need and this machine lacks, and lists it first.
-# System packages come from apt; everything else goes into .tools/.
+# System packages come from apt; everything else goes into .tools/. Without apt it names the
+# packages for Homebrew, dnf and pacman, and fails.
 # With NO_INSTALL=1 it lists what is missing and fails.
 #
-# Usage: tools/setup.sh {build|test|python|lint|cross|ci|rivals|cuda|wgpu|llama}...
+# Usage: tools/setup.sh {build|test|python|lint|cross|ci|rivals|cuda|wgpu|llama|ports}...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -25,6 +26,11 @@ need_header() { # HEADER PACKAGE
     echo "#include <$1>" | "${CC:-cc}" -E -x c - >/dev/null 2>&1 || packages+=("$2")
 }
 
+# As CMake does, this asks pkg-config, which also knows the folders of Homebrew.
+need_library() { # MODULE PACKAGE
+    pkg-config --exists "$1" 2>/dev/null || packages+=("$2")
+}
+
 need_file() { # PATH PACKAGE
     [[ -e $1 ]] || packages+=("$2")
 }
@@ -37,8 +43,6 @@ need_step() { # FUNCTION DESCRIPTION
 
 install_packages() {
     local as_root=()
-    command -v apt-get >/dev/null ||
-        fail "there is no apt-get here; install this system's equivalents of: ${packages[*]}"
     if ((EUID != 0)); then
         command -v sudo >/dev/null || fail "as root, run: apt-get install ${packages[*]}"
         as_root=(sudo)
@@ -100,13 +104,13 @@ group_build() {
     need_command cmake cmake
     need_command pkg-config pkg-config
     need_header stdio.h libc6-dev
-    need_header jansson.h libjansson-dev
-    need_header histedit.h libedit-dev
-    pkg-config --exists libpcre2-8 2>/dev/null || packages+=(libpcre2-dev)
-    need_header utf8proc.h libutf8proc-dev
-    need_header curl/curl.h libcurl4-openssl-dev
-    need_header nettle/sha2.h nettle-dev
-    need_header event2/http.h libevent-dev
+    need_library jansson libjansson-dev
+    need_library libedit libedit-dev
+    need_library libpcre2-8 libpcre2-dev
+    need_library libutf8proc libutf8proc-dev
+    need_library libcurl libcurl4-openssl-dev
+    need_library nettle nettle-dev
+    need_library libevent_pthreads libevent-dev
 }
 
 group_test() {
@@ -179,6 +183,11 @@ for group; do
     "group_$group"
 done
 ((${#packages[@]} + ${#steps[@]})) || exit 0
+
+if ((${#packages[@]})) && ! command -v apt-get >/dev/null; then
+    name_packages_for_others "${packages[@]}"
+    fail "there is no apt-get here; install those packages, and try again"
+fi
 
 echo "Missing, and to be installed:"
 ((${#packages[@]} == 0)) || echo "  with apt: ${packages[*]}"

@@ -173,12 +173,16 @@ static void enter(race *run, const char *name, const char *library, fulmen_varia
     run->count++;
 }
 
+static bool is_extension(const char *text) {
+    return strncmp(text, ".so", 3) == 0 || strcmp(text, ".dylib") == 0;
+}
+
 /* "dir/libopenblas.so.0" is "openblas". */
 static void enter_rival(race *run, const char *library, fulmen_type type) {
     const char *slash = strrchr(library, '/'), *stem = slash ? slash + 1 : library;
     if (strncmp(stem, "lib", 3) == 0) stem += 3;
     char name[20] = "";
-    for (size_t i = 0; i < sizeof name - 1 && stem[i] && strncmp(stem + i, ".so", 3) != 0; i++)
+    for (size_t i = 0; i < sizeof name - 1 && stem[i] && !is_extension(stem + i); i++)
         name[i] = (char)(isascii(stem[i]) && isgraph(stem[i]) ? stem[i] : '_');
     enter(run, name[0] ? name : "rival", library, (fulmen_variant){.type = type});
 }

@@ -1,5 +1,7 @@
 #include "bench/contender.h"
 
+#include "os/racing.h"
+
 #include <fulmen/runtime.h>
 
 #include <dlfcn.h>
@@ -18,20 +20,6 @@ typedef void cblas_dgemm_fn(int, int, int, int, int, int, double, const void *, 
 typedef int dnnl_sgemm_fn(char, char, int64_t, int64_t, int64_t, float, const void *, int64_t,
                           const void *, int64_t, float, void *, int64_t);
 
-/* Another build's libfulmen has the soname of the one already loaded, which would silently stand in
- * for it. So it gets a link namespace of its own, led by the libfulmen in its own directory. */
-static void *reopen_apart(void *library, const char *path) {
-    char directory[PATH_MAX], core[PATH_MAX + sizeof "/libfulmen.so"];
-    if (dlinfo(library, RTLD_DI_ORIGIN, directory) != 0) return NULL;
-    snprintf(core, sizeof core, "%s/libfulmen.so", directory);
-    Lmid_t space = LM_ID_NEWLM;
-    if (access(core, F_OK) == 0) {
-        void *first = dlmopen(space, core, RTLD_NOW);
-        if (!first || dlinfo(first, RTLD_DI_LMID, &space) != 0) return NULL;
-    }
-    return dlmopen(space, path, RTLD_NOW);
-}
-
 static bool find_entry(runner *self, void *library, const char *name) {
     void *symbol = dlsym(library, name);
     memcpy(&self->entry, &symbol, sizeof symbol);
@@ -48,8 +36,10 @@ static const char *load_rival(runner *self) {
     }
     /* Lazily, since another build may need names that the loaded libfulmen lacks. */
     void *library = dlopen(path, RTLD_LAZY);
-    if (library && dlsym(library, "fulmen_version")) library = reopen_apart(library, path);
     if (!library) return dlerror();
+    const char *why = NULL;
+    if (dlsym(library, "fulmen_version")) library = fm_reopen_apart(library, path, &why);
+    if (!library) return why;
 
     if (self->who->variant.type == FULMEN_F64) {
         self->entry_kind = ENTRY_CBLAS_DGEMM;

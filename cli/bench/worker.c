@@ -1,17 +1,18 @@
 #include "bench/worker.h"
 
 #include "bench/statistics.h"
+#include "os/racing.h"
 
 #include <fulmen/runtime.h>
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -36,12 +37,18 @@ typedef struct reply {
     char failure[WORKER_FAILURE_SIZE]; /* empty on success */
 } reply;
 
+/* Messages are far smaller than the socket's buffer, and each is answered before the next. */
 static bool send_message(int socket, const void *message, size_t size) {
-    return TEMP_FAILURE_RETRY(send(socket, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
+    return send(socket, message, size, MSG_NOSIGNAL) == (ssize_t)size;
 }
 
 static bool receive_message(int socket, void *message, size_t size) {
-    return TEMP_FAILURE_RETRY(recv(socket, message, size, 0)) == (ssize_t)size;
+    for (size_t received = 0; received < size;) {
+        const ssize_t more = recv(socket, (char *)message + received, size - received, 0);
+        if (more == 0 || (more < 0 && errno != EINTR)) return false;
+        if (more > 0) received += (size_t)more;
+    }
+    return true;
 }
 
 static double now(void) {
@@ -90,7 +97,7 @@ static const char *answer(runner *run, const request *asked, double *value) {
 static _Noreturn void serve(int socket, pid_t parent, const contender *who, int threads,
                             const operand_arena *arena) {
     /* A stopped process would never notice that its parent has gone. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(EXIT_FAILURE);
+    if (!fm_end_with_parent() || getppid() != parent) _exit(EXIT_FAILURE);
     /* A rival may neither print into the report nor spoil the inputs of the others. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     mprotect(arena->inputs, arena->input_bytes, PROT_READ);
@@ -112,7 +119,8 @@ static _Noreturn void serve(int socket, pid_t parent, const contender *who, int 
 static int signal_and_wait(const worker *self, int signal, int options) {
     int status = 0;
     kill(self->pid, signal);
-    (void)TEMP_FAILURE_RETRY(waitpid(self->pid, &status, options));
+    while (waitpid(self->pid, &status, options) < 0 && errno == EINTR)
+        continue;
     return status;
 }
 
@@ -153,8 +161,8 @@ static bool fail_to_start(worker *self, int error) {
 
 bool worker_start(worker *self, const contender *who, int threads, const operand_arena *arena) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail_to_start(self, errno);
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return fail_to_start(self, errno);
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC), fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would discard the exit status */
     fflush(NULL);
     pid_t parent = getpid(), child = fork();

@@ -6,9 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* So every element passes through it unchanged, and is rounded once. */
-_Static_assert(LDBL_MANT_DIG >= 64, "long double must hold a 64-bit integer");
-
 static float half_to_float(uint16_t bits) {
     int exponent = bits >> 10 & 0x1f;
     int fraction = bits & 0x3ff;
@@ -42,6 +39,30 @@ static long double element(const void *data, npy_type type, size_t i) {
     return ((const long double *)data)[i];
 }
 
+/* Stores element i of `from` in `to`, rounded once. Returns whether that changed its value. */
+static bool convert_element(const npy_array *from, const npy_array *to, size_t i) {
+    const long double value = element(from->data, from->header.type, i);
+    if (to->header.type == NPY_F32) {
+        ((float *)to->data)[i] = (float)value;
+        return (float)value != value && !isnan(value);
+    }
+    ((double *)to->data)[i] = (double)value;
+    return (double)value != value && !isnan(value);
+}
+
+/* The same for 64-bit integers, which long double cannot hold where it is no wider than double. */
+static bool convert_wide_integer(const npy_array *from, const npy_array *to, size_t i) {
+    const uint64_t bits = ((const uint64_t *)from->data)[i];
+    const bool is_negative = from->header.type == NPY_I64 && bits >> 63;
+    const uint64_t size = is_negative ? -bits : bits;
+    const bool is_f32 = to->header.type == NPY_F32;
+    if (is_f32)
+        ((float *)to->data)[i] = is_negative ? -(float)size : (float)size;
+    else
+        ((double *)to->data)[i] = is_negative ? -(double)size : (double)size;
+    return size && size >> __builtin_ctzll(size) >> (is_f32 ? FLT_MANT_DIG : DBL_MANT_DIG);
+}
+
 bool npy_convert(npy_array *array, npy_type type) {
     if (array->header.type == type) return true;
     npy_array result = *array;
@@ -50,16 +71,10 @@ bool npy_convert(npy_array *array, npy_type type) {
 
     size_t count = npy_element_count(&array->header);
     size_t changed = 0;
-    for (size_t i = 0; i < count; i++) {
-        long double value = element(array->data, array->header.type, i);
-        if (type == NPY_F32) {
-            ((float *)result.data)[i] = (float)value;
-            changed += (float)value != value && !isnan(value);
-        } else {
-            ((double *)result.data)[i] = (double)value;
-            changed += (double)value != value && !isnan(value);
-        }
-    }
+    const bool is_wide = array->header.type == NPY_I64 || array->header.type == NPY_U64;
+    for (size_t i = 0; i < count; i++)
+        changed +=
+            is_wide ? convert_wide_integer(array, &result, i) : convert_element(array, &result, i);
     if (changed) {
         report_warning("%s: converting %s to %s loses precision in %zu of %zu values", array->path,
                        npy_type_name(array->header.type), npy_type_name(type), changed, count);

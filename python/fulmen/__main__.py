@@ -53,6 +53,8 @@ def _main(arguments: list[str]) -> None:
         _refuse(f"unknown option {first!r} (Python's own go before -m fulmen)")
     try:
         accelerate()
+    except NotImplementedError as error:
+        _refuse(str(error))
     except RuntimeError:
         _refuse("NumPy was imported as Python started, by sitecustomize or a .pth file")
     if first in ("-m", "-c"):

@@ -1,7 +1,8 @@
 """Puts Fulmen's BLAS ahead of those that NumPy, SciPy and PyTorch bring with them.
 
 Their extension modules import BLAS symbols by name, and the loader looks for those among the
-libraries that were loaded globally before it looks in a module's own dependencies.
+libraries that were loaded globally before it looks in a module's own dependencies. That
+is ELF's rule: on macOS each import names the library that it comes from.
 """
 
 import ctypes
@@ -35,6 +36,10 @@ def accelerate() -> None:
     global _is_on
     if _is_on:
         return
+    if sys.platform == "darwin":
+        raise NotImplementedError(
+            "on macOS a module's BLAS cannot be replaced from outside; call fulmen.matmul instead"
+        )
     for name in ("numpy", "torch"):
         if name in sys.modules:
             raise RuntimeError(

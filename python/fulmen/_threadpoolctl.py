@@ -12,7 +12,7 @@ def register() -> None:
     class Controller(LibController):  # type: ignore[misc]
         user_api = "blas"
         internal_api = "fulmen"
-        filename_prefixes = ("_core.", "libfulmen.so")
+        filename_prefixes = ("_core.", "libfulmen.")
         check_symbols = ("fulmen_set_threads",)
 
         # threadpoolctl asks this of other packages' _core too, before it checks their symbols.

@@ -7,8 +7,20 @@
 
 enum { LARGEST_STRUCT = 4096 };
 
-/* No size, stride or span in bytes may exceed this, which leaves the engine room to round up. */
+/* No stride or span in bytes may exceed the first, and no side the second, which leaves the engine
+ * room to round up. Where addresses have 32 bits, the stride of a packed column must fit in them.
+ */
+#if PTRDIFF_MAX > INT32_MAX
+#define SPAN_BITS "56"
+#define SIDE_BITS "56"
 #define LARGEST (INT64_C(1) << 56)
+#define LONGEST_SIDE LARGEST
+#else
+#define SPAN_BITS "31"
+#define SIDE_BITS "27"
+#define LARGEST ((int64_t)PTRDIFF_MAX)
+#define LONGEST_SIDE (INT64_C(1) << 27)
+#endif
 
 static fulmen_status read_size(const char *name, const void *from, size_t *size) {
     memcpy(size, from, sizeof *size);
@@ -81,14 +93,15 @@ static fulmen_status check_blocks(const char *name, const fulmen_matrix *x) {
 
 fulmen_status fm_check_view(const char *name, const fulmen_matrix *x, bool is_accessed) {
     if (!fm_is_type(x->type)) return FM_INVALID("%s.type is %d, which is no type", name, x->type);
-    if (x->rows < 0 || x->cols < 0 || x->rows > LARGEST || x->cols > LARGEST)
-        return FM_INVALID("%s is %" PRId64 "x%" PRId64 "; rows and cols must be from 0 to 2^56",
+    if (x->rows < 0 || x->cols < 0 || x->rows > LONGEST_SIDE || x->cols > LONGEST_SIDE)
+        return FM_INVALID("%s is %" PRId64 "x%" PRId64
+                          "; rows and cols must be from 0 to 2^" SIDE_BITS,
                           name, x->rows, x->cols);
     if (fm_is_quantized(x->type)) FM_TRY(check_blocks(name, x));
     int64_t bytes = 0;
     if (!add_view_span(&bytes, x))
         return FM_INVALID("%s is too large: %" PRId64 "x%" PRId64 " with row_stride %" PRId64
-                          " and col_stride %" PRId64 " spans more than 2^56 bytes",
+                          " and col_stride %" PRId64 " spans more than 2^" SPAN_BITS " bytes",
                           name, x->rows, x->cols, x->row_stride, x->col_stride);
     if (!is_accessed) return FULMEN_OK;
     if (!x->data) return FM_INVALID("%s.data is NULL", name);
@@ -103,7 +116,7 @@ fulmen_status fm_check_batch_stride(const char *name, const fulmen_matrix *view,
     int64_t span = 0;
     if (!add_view_span(&span, view) || !add_span(&span, count, stride, view->type))
         return FM_INVALID("options.%s is %" PRId64 ", so a batch of %" PRId64
-                          " spans more than 2^56 bytes",
+                          " spans more than 2^" SPAN_BITS " bytes",
                           name, stride, count);
     const int64_t length = fm_block_length(view->type);
     if (stride % length)

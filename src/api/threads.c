@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "os/affinity.h"
 #include "os/clock.h"
-#include "os/file.h"
 #include "os/quota.h"
 #include "os/ranks.h"
 #include "os/topology.h"
@@ -30,6 +29,7 @@ typedef struct choice {
 } choice;
 
 atomic_bool fm_may_oversubscribe;
+const char *fm_system_root = "";
 
 /* These three are written only by fm_init_threads. */
 static choice from_environment; /* with 0 threads if no variable is set */

@@ -27,4 +27,7 @@ int fm_usable_threads(int threads);
 /* Tests set this, to run more threads than their machine has CPUs. */
 extern atomic_bool fm_may_oversubscribe;
 
+/* The folder that holds /sys and /proc when the default threads are chosen: "" except in tests. */
+extern const char *fm_system_root;
+
 #endif

@@ -56,3 +56,17 @@ void fm_text_free(fm_text *text) {
     free(text->data);
     *text = (fm_text){0};
 }
+
+static int small_letter(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool fm_contains_phrase(const char *string, const char *phrase) {
+    for (;; string++) {
+        size_t same = 0;
+        while (phrase[same] && small_letter(string[same]) == phrase[same])
+            same++;
+        if (!phrase[same]) return true;
+        if (!*string) return false;
+    }
+}

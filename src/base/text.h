@@ -24,4 +24,7 @@ const char *fm_text_string(const fm_text *text);
 /* Leaves the text as {0}. */
 void fm_text_free(fm_text *text);
 
+/* Whether `string` has `phrase` in it, in any case. The phrase is in small letters of ASCII. */
+bool fm_contains_phrase(const char *string, const char *phrase);
+
 #endif

@@ -9,6 +9,8 @@ KERNEL(baseline_asm)
 #elif defined(__aarch64__)
 FLOATS(neon)
 KERNEL(baseline_neon)
+#elif defined(__wasm__)
+FLOATS(simd128)
 #endif
 FLOATS(portable)
 

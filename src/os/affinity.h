@@ -1,5 +1,6 @@
 /* Which CPUs this process may use. Linux keeps an affinity mask for each thread and none for the
- * process, so the mask of the thread that happens to call says too little. */
+ * process, so the mask of the thread that happens to call says too little. On a system that has no
+ * masks, each of these sets is the whole machine. */
 #ifndef FM_OS_AFFINITY_H
 #define FM_OS_AFFINITY_H
 
@@ -9,6 +10,9 @@
 typedef struct fm_placement {
     fm_cpu_set wanted, inherited;
 } fm_placement;
+
+/* The CPU that the calling thread is on; -1 if the system cannot tell. */
+int fm_current_cpu(void);
 
 /* The calling thread's mask, or all the machine's CPUs if that cannot be read. */
 void fm_thread_cpus(fm_cpu_set *cpus);

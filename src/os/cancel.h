@@ -6,6 +6,18 @@
 
 #include "base/compiler.h"
 
+#if defined(_WIN32) || defined(__wasi__)
+
+/* These systems cannot cancel a thread. */
+FM_INLINE int fm_disable_cancel(void) {
+    return 0;
+}
+
+FM_INLINE void fm_restore_cancel(int state) {
+    (void)state;
+}
+
+#else
 #include <pthread.h>
 
 /* Returns the thread's earlier state, for fm_restore_cancel. Pairs may nest. */
@@ -18,5 +30,7 @@ FM_INLINE int fm_disable_cancel(void) {
 FM_INLINE void fm_restore_cancel(int state) {
     pthread_setcancelstate(state, &state);
 }
+
+#endif
 
 #endif

@@ -1,30 +1,10 @@
 #include "os/cpu.h"
 
-#include "base/arith.h"
-#include "os/file.h"
+#include "os/processor.h"
 
+#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-static void set_cache(fm_cpu *cpu, long level, int64_t bytes) {
-    if (level == 1) cpu->l1_bytes = bytes;
-    if (level == 2) cpu->l2_bytes = bytes;
-    if (level == 3) cpu->l3_bytes = bytes;
-}
-
-static void probe_caches_in_sysfs(fm_cpu *cpu) {
-    for (int index = 0;; index++) {
-        char folder[64], level[16], type[16], size[32];
-        (void)snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu0/cache/index%d", index);
-        if (!fm_read_line(folder, "level", level, sizeof level) ||
-            !fm_read_line(folder, "type", type, sizeof type) ||
-            !fm_read_line(folder, "size", size, sizeof size))
-            return;
-        if (strcmp(type, "Instruction") != 0)
-            set_cache(cpu, strtol(level, NULL, 10), strtol(size, NULL, 10) * FM_KIB);
-    }
-}
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -67,7 +47,7 @@ static void probe_caches_in_leaf(fm_cpu *cpu, unsigned leaf) {
         int64_t ways = (r.ebx >> 22) + 1, partitions = (r.ebx >> 12 & 1023) + 1;
         int64_t line = (r.ebx & 4095) + 1, sets = (int64_t)r.ecx + 1;
         if ((r.eax & 31) != INSTRUCTIONS)
-            set_cache(cpu, r.eax >> 5 & 7, ways * partitions * line * sets);
+            fm_set_cache(cpu, r.eax >> 5 & 7, ways * partitions * line * sets);
     }
 }
 
@@ -84,14 +64,18 @@ static void probe_architecture(fm_cpu *cpu) {
 }
 
 #elif defined(__aarch64__)
-#include <sys/auxv.h>
 
 static void probe_architecture(fm_cpu *cpu) {
-    enum { HAS_I8MM = 1 << 13 }; /* HWCAP2_I8MM, which older C libraries lack */
     (void)snprintf(cpu->name, sizeof cpu->name, "AArch64");
-    const bool dotprod = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
-    const bool i8mm = dotprod && getauxval(AT_HWCAP2) & HAS_I8MM;
-    cpu->features = FM_CPU_NEON | (dotprod ? FM_CPU_DOTPROD : 0) | (i8mm ? FM_CPU_I8MM : 0);
+    cpu->features = FM_CPU_NEON;
+}
+
+#elif defined(__wasm__)
+
+/* An engine without SIMD128 refuses the whole module, so whichever runs this code has it. */
+static void probe_architecture(fm_cpu *cpu) {
+    (void)snprintf(cpu->name, sizeof cpu->name, "WebAssembly");
+    cpu->features = FM_CPU_SIMD128;
 }
 
 #else
@@ -105,7 +89,7 @@ static void probe_architecture(fm_cpu *cpu) {
 fm_cpu fm_probe_cpu(void) {
     fm_cpu cpu = {.name = "unknown"};
     probe_architecture(&cpu);
-    if (!cpu.l2_bytes) probe_caches_in_sysfs(&cpu);
+    fm_ask_system_about(&cpu);
     return cpu;
 }
 
@@ -119,5 +103,6 @@ const char *fm_feature_names(unsigned features) {
     if (features & FM_CPU_AVX2) return avx_vnni ? AVX2 " avx_vnni" : AVX2;
     if (features & FM_CPU_I8MM) return "neon dotprod i8mm";
     if (features & FM_CPU_DOTPROD) return "neon dotprod";
+    if (features & FM_CPU_SIMD128) return "simd128";
     return features & FM_CPU_NEON ? "neon" : "";
 }

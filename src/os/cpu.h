@@ -12,7 +12,8 @@ enum {
     FM_CPU_VNNI = 1 << 3, /* for AVX-512 */
     FM_CPU_DOTPROD = 1 << 4,
     FM_CPU_AVX_VNNI = 1 << 5, /* the same instructions for AVX2 */
-    FM_CPU_I8MM = 1 << 6      /* with the dot product */
+    FM_CPU_I8MM = 1 << 6,     /* with the dot product */
+    FM_CPU_SIMD128 = 1 << 7   /* of WebAssembly */
 };
 
 typedef struct fm_cpu {

@@ -24,6 +24,14 @@ typedef struct fm_float_rules {
 
 #if defined(__x86_64__)
 
+/* mingw-w64 computes exp and its kin on the x87 unit, and starts the main thread at a higher
+ * precision than the others. So on Windows that unit's control word is the top half of the mode. */
+#if defined(_WIN32)
+enum { FM_MODE_HAS_X87 = true };
+#else
+enum { FM_MODE_HAS_X87 = false };
+#endif
+
 FM_INLINE fm_float_rules fm_rules_of(fm_float_state state) {
     enum { DAZ = 0x40, ROUNDING = 0x6000, FTZ = 0x8000 };
     return (fm_float_rules){state.mode & DAZ, state.mode & FTZ, state.mode & ROUNDING};
@@ -33,12 +41,16 @@ FM_INLINE fm_float_state fm_get_float_state(void) {
     enum { FLAGS = 0x3f };
     uint32_t mxcsr = 0;
     __asm__ volatile("stmxcsr %0" : "=m"(mxcsr) : : "memory");
-    return (fm_float_state){mxcsr & ~(uint32_t)FLAGS, mxcsr & FLAGS};
+    uint16_t x87 = 0;
+    if (FM_MODE_HAS_X87) __asm__ volatile("fnstcw %0" : "=m"(x87) : : "memory");
+    return (fm_float_state){(uint32_t)x87 << 16 | (mxcsr & ~(uint32_t)FLAGS), mxcsr & FLAGS};
 }
 
 FM_INLINE void fm_set_float_state(fm_float_state state) {
-    uint32_t mxcsr = state.mode | state.flags;
+    const uint32_t mxcsr = (uint16_t)state.mode | state.flags;
+    const uint16_t x87 = (uint16_t)(state.mode >> 16);
     __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
+    if (FM_MODE_HAS_X87) __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
 }
 
 #elif defined(__aarch64__)
@@ -86,6 +98,31 @@ FM_INLINE void fm_change_float_state(fm_float_state from, fm_float_state to) {
  * nearest. fm_restore_float_mode brings back the mode and the flags from before.
  *
  * Compilers move arithmetic across these two, so keep it in a function that is not inlined. */
+#if defined(_WIN32) && defined(__x86_64__)
+
+/* The fesetenv of mingw-w64 10 leaves MXCSR as it is, so this does without. It keeps the two words
+ * of an fm_float_state in the fenv_t, whose size depends on the release. */
+_Static_assert(sizeof(fenv_t) >= sizeof(fm_float_state), "fenv_t is too small");
+
+FM_INLINE void fm_enter_default_float_mode(fenv_t *saved) {
+    enum { DEFAULT_X87 = 0x37f, DEFAULT_MXCSR = 0x1f80, X87_FLAGS = 0x3f };
+    fm_float_state state = fm_get_float_state();
+    uint16_t x87_status = 0;
+    __asm__ volatile("fnstsw %0\n\tfnclex" : "=m"(x87_status) : : "memory");
+    state.flags |= x87_status & X87_FLAGS; /* fetestexcept joins those of the two units anyway */
+    __builtin_memcpy(saved, &state, sizeof state);
+    fm_set_float_state((fm_float_state){DEFAULT_X87 << 16 | DEFAULT_MXCSR, 0});
+}
+
+FM_INLINE void fm_restore_float_mode(const fenv_t *saved) {
+    fm_float_state state;
+    __builtin_memcpy(&state, saved, sizeof state);
+    __asm__ volatile("fnclex" : : : "memory");
+    fm_set_float_state(state);
+}
+
+#else
+
 FM_INLINE void fm_enter_default_float_mode(fenv_t *saved) {
     (void)fegetenv(saved);
     (void)fesetenv(FE_DFL_ENV);
@@ -94,5 +131,7 @@ FM_INLINE void fm_enter_default_float_mode(fenv_t *saved) {
 FM_INLINE void fm_restore_float_mode(const fenv_t *saved) {
     (void)fesetenv(saved);
 }
+
+#endif
 
 #endif

@@ -13,7 +13,8 @@ typedef struct fm_mapping {
     uint64_t identity; /* a hash of which file it is, and of when that last changed */
 } fm_mapping;
 
-/* Maps a whole regular file, and keeps no descriptor. Messages call the file `label`. */
+/* Maps a whole regular file, and keeps no descriptor. The path is in UTF-8 on Windows too. Messages
+ * call the file `label`. */
 fulmen_status fm_map_file(const char *path, const char *label, fm_mapping *mapping);
 void fm_unmap_file(fm_mapping mapping);
 

@@ -2,13 +2,11 @@
 
 #include "base/arith.h"
 #include "os/cancel.h"
+#include "os/pages.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#define HUGE_PAGE (2 * FM_MIB)
 #define SMALL_SCRATCH (192 * FM_KIB)
 
 /* Sits just before the memory that the caller gets. */
@@ -22,26 +20,15 @@ enum { OVERHEAD = sizeof(header) + FM_CACHE_LINE };
 
 static void *system_allocate(void *host, size_t bytes) {
     (void)host;
-    if (bytes < (size_t)HUGE_PAGE) return malloc(bytes);
-    size_t mapped = bytes + HUGE_PAGE;
-    char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) return NULL;
-    size_t before = -(uintptr_t)start % HUGE_PAGE;
-    size_t end = before + (size_t)fm_align((int64_t)bytes, sysconf(_SC_PAGESIZE));
-    if (before) munmap(start, before);
-    munmap(start + end, mapped - end);
-#if defined(MADV_HUGEPAGE)
-    madvise(start + before, bytes, MADV_HUGEPAGE);
-#endif
-    return start + before;
+    return bytes < (size_t)FM_HUGE_PAGE ? malloc(bytes) : fm_map_pages(bytes);
 }
 
 static void system_release(void *host, void *memory, size_t bytes) {
     (void)host;
-    if (bytes < (size_t)HUGE_PAGE)
+    if (bytes < (size_t)FM_HUGE_PAGE)
         free(memory);
     else
-        munmap(memory, bytes);
+        fm_unmap_pages(memory, bytes);
 }
 
 static const fulmen_allocator system_allocator = {.allocate = system_allocate,
@@ -77,6 +64,7 @@ static fulmen_allocator current_allocator(void) {
 }
 
 static void *allocate_from(fulmen_allocator from, int64_t total) {
+    if ((uint64_t)total > PTRDIFF_MAX) return NULL; /* where addresses have 32 bits */
     const int cancel_state = fm_disable_cancel();
     char *start = from.allocate(from.host, (size_t)total);
     fm_restore_cancel(cancel_state);
@@ -95,7 +83,7 @@ void *fm_allocate(int64_t bytes) {
 void *fm_allocate_scratch(int64_t bytes) {
     fulmen_allocator from = current_allocator();
     bool huge = from.allocate == system_allocate && bytes > SMALL_SCRATCH;
-    return allocate_from(from, fm_align(bytes + OVERHEAD, huge ? HUGE_PAGE : 1));
+    return allocate_from(from, fm_align(bytes + OVERHEAD, huge ? FM_HUGE_PAGE : 1));
 }
 
 int64_t fm_usable_bytes(const void *memory) {

@@ -5,9 +5,17 @@
 
 #include "os/cancel.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 
+#if defined(_WIN32) || defined(__wasi__)
+typedef struct fm_mutex {
+    void *state; /* on Windows, an SRWLOCK */
+} fm_mutex;
+
+#define FM_MUTEX_INIT                                                                              \
+    { 0 }
+#else
+#include <pthread.h>
 typedef struct fm_mutex {
     pthread_mutex_t lock;
     int holders_cancel_state;
@@ -15,22 +23,10 @@ typedef struct fm_mutex {
 
 #define FM_MUTEX_INIT                                                                              \
     { PTHREAD_MUTEX_INITIALIZER, 0 }
+#endif
 
-FM_INLINE void fm_lock(fm_mutex *mutex) {
-    pthread_mutex_lock(&mutex->lock);
-    mutex->holders_cancel_state = fm_disable_cancel();
-}
-
-FM_INLINE bool fm_try_lock(fm_mutex *mutex) {
-    if (pthread_mutex_trylock(&mutex->lock) != 0) return false;
-    mutex->holders_cancel_state = fm_disable_cancel();
-    return true;
-}
-
-FM_INLINE void fm_unlock(fm_mutex *mutex) {
-    const int cancel_state = mutex->holders_cancel_state;
-    pthread_mutex_unlock(&mutex->lock);
-    fm_restore_cancel(cancel_state);
-}
+void fm_lock(fm_mutex *mutex);
+bool fm_try_lock(fm_mutex *mutex);
+void fm_unlock(fm_mutex *mutex);
 
 #endif

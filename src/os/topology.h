@@ -4,8 +4,8 @@
 
 #include "os/cpu_set.h"
 
-/* The physical cores that have a CPU in the set. A CPU that sysfs does not describe counts as a
- * core. `root` is "" except in tests. */
+/* The physical cores that have a CPU in the set. A CPU that the system does not describe counts as
+ * a core. `root` holds Linux's /sys, and is "" except in tests. */
 int fm_count_cores(const char *root, const fm_cpu_set *cpus);
 
 #endif

@@ -122,7 +122,8 @@ void fm_stop_pool(void) {
     callers.owned = 0;
 }
 
-/* After dlclose, a worker would wake in code that is gone. */
+/* After dlclose, a worker would wake in code that is gone. Where the workers hold the library, this
+ * meets them only as the process ends, when the system may have killed them in mid-step. */
 __attribute__((destructor)) static void unload(void) {
-    fm_stop_pool();
+    if (!FM_THREADS_HOLD_LIBRARY) fm_stop_pool();
 }

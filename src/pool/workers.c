@@ -128,8 +128,8 @@ static void look_for_vacancy(worker *w) {
  * host sets in that moment. Where there is no better CPU, sleeping only makes the caller pay for
  * waking, so it is not tried again at once. */
 static bool should_step_aside(worker *w) {
-    if (atomic_load_explicit(&w->callers_cpu, memory_order_relaxed) != fm_current_cpu())
-        return false;
+    const int callers_cpu = atomic_load_explicit(&w->callers_cpu, memory_order_relaxed);
+    if (callers_cpu < 0 || callers_cpu != fm_current_cpu()) return false;
     const int64_t now = fm_now();
     if (now - w->stepped_aside_at < FM_SPIN_NS) return false;
     w->stepped_aside_at = now;
@@ -224,6 +224,7 @@ void fm_stop_workers(void) {
 }
 
 void fm_forget_workers(void) {
+    fm_forget_sleepers();
     memset(fm_loops, 0, sizeof fm_loops);
     pool.understaffed = 0;
     pool.started = 0;

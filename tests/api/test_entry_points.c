@@ -131,7 +131,11 @@ static void the_baseline_kernels_have_their_blocks(void **state) {
         assert_false(kernel.is_default);
         found++;
     }
+#if defined(__x86_64__) || defined(__aarch64__)
     assert_in_range(found, 1, 2);
+#else
+    if (!found) skip_for_lack_of("baseline kernel");
+#endif
 }
 
 static void the_machine_is_described(void **state) {

@@ -1,9 +1,9 @@
 /* The quantizer's contract. tests/python/test_quantize.py compares its bytes with ggml's. */
+#include "support/float_flags.h"
 #include "support/harness.h"
 #include "support/random.h"
 #include "support/stack.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <string.h>
 
@@ -49,6 +49,7 @@ static void bad_input_is_refused(void **state) {
 
 static void the_rounding_mode_changes_no_byte(void **state) {
     (void)state;
+    need_float_flags();
     for (int i = 0; i < N; i++)
         x[i] *= 1e-4F; /* so that the scales are subnormal as f16 */
     for (int i = 0; i < 2; i++) {

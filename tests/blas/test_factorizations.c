@@ -3,9 +3,9 @@
 #include "support/blas_calls.h"
 #include "support/harness.h"
 #include "support/random.h"
+#include "support/symbols.h"
 
 #include <complex.h>
-#include <dlfcn.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -59,7 +59,7 @@ typedef void routine(p, p, p, p, p, p, p, p, p);
 static routine *find(char letter, const char *name) {
     char symbol[16];
     (void)snprintf(symbol, sizeof symbol, "%c%s_", letter, name);
-    void *address = dlsym(RTLD_DEFAULT, symbol);
+    void *address = find_our_routine(symbol);
     assert_non_null(address);
     routine *function = NULL;
     memcpy((void *)&function, (void *)&address, sizeof function);

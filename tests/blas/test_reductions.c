@@ -1,11 +1,11 @@
 /* The routines of level 1 that return a number, on long vectors and at the ends of the range. */
 #include "support/blas_calls.h"
+#include "support/float_flags.h"
 #include "support/harness.h"
 #include "support/random.h"
 
 #include <fulmen/cblas.h>
 
-#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>

@@ -2,11 +2,11 @@
  * BLAS in all three arrays, keep their bits on any threads and at any alignment, and raise no flag
  * that a plain loop would not. */
 #include "support/blas_calls.h"
+#include "support/float_flags.h"
 #include "support/harness.h"
 #include "support/hosts.h"
+#include "support/symbols.h"
 
-#include <dlfcn.h>
-#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -27,11 +27,12 @@ static void compare(const blas_call *call, const char *got, const char *want) {
     }
 }
 
-static void check_call(const blas_call *call, void *netlib) {
+static void check_call(const blas_call *call) {
     enum { SHIFT = 24 };
     const size_t bytes = BLAS_ARRAYS * call->bytes;
     char *want = must_allocate(bytes), *got = must_allocate(bytes + SHIFT);
-    void *ours = dlsym(RTLD_DEFAULT, call->symbol), *theirs = dlsym(netlib, call->symbol);
+    void *ours = find_our_routine(call->symbol);
+    void *theirs = find_routine_in(NETLIB_BLAS, call->symbol);
     assert_true(ours && theirs && ours != theirs);
     blas_call_run(call, theirs, want);
     assert_int_equal(fulmen_set_threads(1), FULMEN_OK);
@@ -51,8 +52,6 @@ static void check_call(const blas_call *call, void *netlib) {
 static void check_routines(const void *lacks_memory) {
     static ledger books = {.fail_from = 1};
     if (lacks_memory) install_ledger(&books);
-    void *netlib = dlopen(NETLIB_BLAS, RTLD_NOW);
-    assert_non_null(netlib);
     uint64_t random = lacks_memory ? 1 : 2;
     const int rounds = test_quick() || lacks_memory ? 1 : 10;
     for (const blas_routine *r = blas_routines; r < blas_routines + blas_routine_count; r++) {
@@ -63,7 +62,7 @@ static void check_routines(const void *lacks_memory) {
         for (const char *letter = r->letters; *letter; letter++) {
             for (int i = 0; is_type_under_test(*letter) && i < rounds * (1 + is_level_3); i++) {
                 blas_call call = blas_call_create(r, *letter, largest, &random);
-                check_call(&call, netlib);
+                check_call(&call);
                 blas_call_free(&call);
             }
         }

@@ -1,7 +1,7 @@
 /* A correct result raises no alarm, and has the bits that it has without the guard. */
 #include "guard/guarded.h"
+#include "support/float_flags.h"
 
-#include <fenv.h>
 #include <math.h>
 
 static void assert_no_alarm(const product *p) {
@@ -133,6 +133,7 @@ static void biased_sums_in_any_order_and_rounding_mode(void **state) {
 }
 
 static void the_check_raises_no_exception_flag(void **state) {
+    need_float_flags();
     recipe r = plain_recipe(*state, 9, 9, 9);
     r.integers = true;
     product p = product_create(r);

@@ -1,7 +1,6 @@
 /* A, B and C as interleaved blocks of one array, with near and with very far rows. */
 #include "support/cases.h"
-
-#include <sys/mman.h>
+#include "support/pages.h"
 
 enum { BLOCK = 80 };
 
@@ -31,15 +30,14 @@ static void multiply_within(fulmen_matrix array, recipe r) {
 static void check_leading_dimension(const fulmen_kernel_info *kernel, int64_t leading,
                                     int64_t side) {
     size_t bytes = (size_t)((side - 1) * leading + 3L * BLOCK) * type_size(kernel->type);
-    void *memory = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_true(memory != MAP_FAILED);
+    void *memory = reserve_pages(bytes);
+    assert_non_null(memory);
     fulmen_matrix array = fulmen_dense(memory, kernel->type, side, leading);
     /* Only the start of each far row is backed, so nothing depends on overcommitting memory. */
     size_t row_bytes = (size_t)3 * BLOCK * type_size(kernel->type);
     bool far = leading > 4L * BLOCK;
     for (int64_t i = 0; i < (far ? side : 1); i++)
-        assert_int_equal(
-            mprotect(element_at(&array, i, 0), far ? row_bytes : bytes, PROT_READ | PROT_WRITE), 0);
+        assert_true(allow_pages(element_at(&array, i, 0), far ? row_bytes : bytes));
 
     const int64_t shapes[][3] = {{side, side, side}, {1, side, side}, {side, 1, side}, {3, 4, 5}};
     for (int s = 0; s < COUNT(shapes); s++)
@@ -52,7 +50,7 @@ static void check_leading_dimension(const fulmen_kernel_info *kernel, int64_t le
             r.integers = true;
             multiply_within(array, r);
         }
-    munmap(memory, bytes);
+    release_pages(memory, bytes);
 }
 
 static void disjoint_blocks_of_one_array(void **state) {
@@ -61,6 +59,7 @@ static void disjoint_blocks_of_one_array(void **state) {
 
 /* An emulator keeps a record for each page of address space, so the quick run maps less. */
 static void leading_dimension_of_two_to_the_thirty(void **state) {
+    if (sizeof(void *) < 8) skip_for_lack_of("addresses beyond 32 bits");
     check_leading_dimension(*state, INT64_C(1) << 30, test_quick() ? 5 : 35);
 }
 

@@ -6,10 +6,10 @@
 #include "api/settings.h"
 #include "gemm/packed.h"
 #include "os/memory.h"
+#include "support/float_flags.h"
 #include "support/integers.h"
 #include "support/random.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* The rules of BLAS for zero, and the reach of NaN and infinity. */
 #include "support/cases.h"
+#include "support/float_flags.h"
+#include "support/pages.h"
 
-#include <fenv.h>
 #include <math.h>
-#include <sys/mman.h>
 
 /* Each kind of shape, in one orientation after another. */
 static int case_count(void) {
@@ -38,8 +38,8 @@ static void alpha_zero_never_reads_a_or_b(void **state) {
         product p = product_create(r);
         matrix_fill(&p.old_c.view, 3);
         matrix_fill(&p.b.view, NAN);
-        assert_int_equal(mprotect(p.a.memory, p.a.bytes, PROT_NONE), 0);
-        if (!r.prepack) assert_int_equal(mprotect(p.b.memory, p.b.bytes, PROT_NONE), 0);
+        assert_true(forbid_pages(p.a.memory, p.a.bytes));
+        if (!r.prepack) assert_true(forbid_pages(p.b.memory, p.b.bytes));
         assert_true(product_passes(&p));
         assert_true(element(&p.c.view, 0, 0) == 6);
         p.a.view.data = NULL;
@@ -153,6 +153,7 @@ static void assert_infinity_raises_no_flag(recipe r, int where) {
 }
 
 static void idle_lanes_raise_no_flag(void **state) {
+    need_float_flags();
     const fulmen_kernel_info *kernel = *state;
     uint64_t random = kernel_seed(kernel, 1000);
     for (int i = 0; i < 5 * case_count(); i++) {
@@ -171,6 +172,7 @@ static void idle_lanes_raise_no_flag(void **state) {
 }
 
 static void a_stale_workspace_raises_no_flag(void **state) {
+    need_float_flags();
     for (int i = 0; i < case_count(); i++) {
         recipe r = nth_case(*state, i), larger = r;
         larger.m += 5;

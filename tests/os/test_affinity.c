@@ -4,6 +4,7 @@
 #include "api/settings.h"
 #include "support/cases.h"
 #include "support/hosts.h"
+#include "support/linux/binding.h"
 #include "support/process.h"
 
 #include <dlfcn.h>

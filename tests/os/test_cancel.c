@@ -125,7 +125,7 @@ static void block_under_locks(void) {
 
 static void map_a_file(void) {
     fm_mapping mapping;
-    if (fm_map_file("/proc/self/exe", "the test", &mapping) == FULMEN_OK) fm_unmap_file(mapping);
+    if (fm_map_file("/bin/sh", "the test", &mapping) == FULMEN_OK) fm_unmap_file(mapping);
 }
 
 static void under_a_lock_or_with_a_file_open(void **state) {

@@ -1,15 +1,17 @@
 /* The library reads its environment once, so each case runs in a child, and the parent never
  * calls it. */
+#include "os/topology.h"
 #include "support/cases.h"
 #include "support/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct setting {
     const char *fulmen_threads, *omp_threads, *kernel;
-    int threads;           /* expected, on one CPU */
+    int threads;           /* expected; 0 for one on each core that the process has */
     const char *source;    /* expected, where a variable decides */
     const char *complaint; /* the variable that stderr must name, once */
 } setting;
@@ -18,11 +20,15 @@ static void set_variable(const char *name, const char *value) {
     assert_int_equal(value ? setenv(name, value, 1) : unsetenv(name), 0);
 }
 
-static void enter(const setting *s) {
+/* Returns the cores that the process is left with. */
+static int enter(const setting *s) {
     set_variable("FULMEN_NUM_THREADS", s->fulmen_threads);
     set_variable("OMP_NUM_THREADS", s->omp_threads);
     set_variable("FULMEN_KERNEL", s->kernel);
-    bind_process_to_one_cpu();
+    if (bind_process_to_one_cpu()) return 1;
+    fm_cpu_set online;
+    fm_set_first_cpus(&online, sysconf(_SC_NPROCESSORS_ONLN));
+    return fm_count_cores("", &online);
 }
 
 static fulmen_cpu_info cpu_info(void) {
@@ -39,7 +45,7 @@ static bool multiplies_on(int threads) {
 
 static void check_setting(const void *argument) {
     const setting *s = argument;
-    enter(s);
+    const int cores = enter(s), threads = s->threads ? s->threads : cores;
     capture_stderr();
     bool passed = multiplies_on(0);
     passed &= multiplies_on(0);
@@ -47,8 +53,8 @@ static void check_setting(const void *argument) {
     const char *text = captured_stderr();
 
     assert_true(passed);
-    assert_int_equal(cpu.threads, s->threads);
-    assert_in_range(threads_started(), s->threads > 1, s->threads - 1);
+    assert_int_equal(cpu.threads, threads);
+    assert_in_range(threads_started(), threads > 1, threads - 1);
     if (s->source) assert_string_equal(cpu.threads_source, s->source);
     if (s->complaint) {
         assert_true(mentions(text, s->complaint));
@@ -67,13 +73,13 @@ static void check_settings(const setting *settings, int count) {
 static void fulmen_then_omp_then_affinity(void **state) {
     (void)state;
     const setting settings[] = {
-        {.threads = 1},
+        {0},
         {.omp_threads = "3", .threads = 3, .source = "OMP_NUM_THREADS"},
         {.omp_threads = "4,2", .threads = 4, .source = "OMP_NUM_THREADS"},
         {.fulmen_threads = "2", .omp_threads = "5", .threads = 2, .source = "FULMEN_NUM_THREADS"},
         {.fulmen_threads = "1", .omp_threads = "5", .threads = 1, .source = "FULMEN_NUM_THREADS"},
         {.fulmen_threads = "256", .threads = 256, .source = "FULMEN_NUM_THREADS"},
-        {.omp_threads = "many", .threads = 1},
+        {.omp_threads = "many"},
     };
     check_settings(settings, COUNT(settings));
 }
@@ -84,7 +90,7 @@ static void a_bad_value_is_reported_once_and_ignored(void **state) {
     for (int i = 0; i < COUNT(values); i++) {
         const setting settings[] = {
             {values[i], "3", NULL, 3, "OMP_NUM_THREADS", "FULMEN_NUM_THREADS"},
-            {.kernel = values[i], .threads = 1, .complaint = "FULMEN_KERNEL"},
+            {.kernel = values[i], .complaint = "FULMEN_KERNEL"},
         };
         check_settings(settings, COUNT(settings));
     }
@@ -177,8 +183,7 @@ static void fulmen_kernel_sets_the_default_of_its_type(void **state) {
     assert_true(child_succeeds(child_start(list_kernels, NULL)));
     for (int i = 0; i < listed->count; i++) {
         const fulmen_kernel_info *kernel = &listed->kernels[i];
-        const setting refused = {
-            .kernel = kernel->name, .threads = 1, .complaint = "FULMEN_KERNEL"};
+        const setting refused = {.kernel = kernel->name, .complaint = "FULMEN_KERNEL"};
         if (kernel->supported)
             assert_true(child_succeeds(child_start(check_default_kernel, kernel)));
         else

@@ -1,7 +1,7 @@
 /* Physical cores, read from a made-up /sys tree. */
+#include "api/threads.h"
 #include "fake_root.h"
 #include "os/affinity.h"
-#include "os/file.h"
 #include "os/topology.h"
 
 static void put_siblings(int cpu, const char *list) {

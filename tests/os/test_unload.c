@@ -1,4 +1,5 @@
 /* dlclose of the shared library, while a thread that used it is still alive. */
+#include "support/barrier.h"
 #include "support/cases.h"
 #include "support/process.h"
 
@@ -12,7 +13,7 @@ typedef fulmen_status matmul_function(double, const fulmen_matrix *, const fulme
 typedef struct user {
     matmul_function *matmul;
     const product *p;
-    pthread_barrier_t step;
+    barrier step;
     fulmen_status good_call, bad_call;
 } user;
 
@@ -21,8 +22,8 @@ static void *use_then_outlive(void *argument) {
     const product *p = u->p;
     u->good_call = u->matmul(1, &p->a.view, &p->b.view, 0, &p->c.view, &p->recipe.options);
     u->bad_call = u->matmul(1, NULL, NULL, 0, NULL, NULL);
-    pthread_barrier_wait(&u->step);
-    pthread_barrier_wait(&u->step);
+    barrier_wait(&u->step);
+    barrier_wait(&u->step);
     return NULL;
 }
 
@@ -35,16 +36,16 @@ static void load_use_and_unload(const void *kernel) {
         assert_non_null(symbol);
         user u = {.p = &p};
         memcpy(&u.matmul, &symbol, sizeof symbol);
-        pthread_barrier_init(&u.step, NULL, 2);
+        barrier_init(&u.step, 2);
         product_reset(&p);
 
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, use_then_outlive, &u), 0);
-        pthread_barrier_wait(&u.step);
+        barrier_wait(&u.step);
         assert_int_equal(dlclose(library), 0);
-        pthread_barrier_wait(&u.step);
+        barrier_wait(&u.step);
         pthread_join(thread, NULL);
-        pthread_barrier_destroy(&u.step);
+        barrier_destroy(&u.step);
         /* Time for a worker that was left behind to run into unmapped code. */
         sleep_milliseconds(10);
         assert_int_equal(u.good_call, FULMEN_OK);

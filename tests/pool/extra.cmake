@@ -1,1 +1,6 @@
-target_link_options(test_pool_waking PRIVATE LINKER:--wrap=fm_wake)
+if(TARGET test_pool_waking)
+  target_link_options(test_pool_waking PRIVATE LINKER:--wrap=fm_wake)
+endif()
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(test_pool_callers PRIVATE EMULATED)
+endif()

@@ -1,10 +1,11 @@
 /* The threads that call the library: many, small, forking, or in another floating-point mode. */
+#include "os/float_mode.h"
+#include "support/barrier.h"
 #include "support/cases.h"
 #include "support/hosts.h"
 #include "support/process.h"
 
 #include <fenv.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -23,7 +24,7 @@ typedef struct caller {
     pthread_t thread;
     product own;
     const product *model;
-    pthread_barrier_t *start;
+    barrier *start;
     atomic_bool repeat;
     atomic_int calls;
     bool passed;
@@ -31,7 +32,7 @@ typedef struct caller {
 
 static void *call(void *argument) {
     caller *c = argument;
-    if (c->start) pthread_barrier_wait(c->start);
+    if (c->start) barrier_wait(c->start);
     do {
         c->passed = product_gives(&c->own, &c->model->c.view);
         c->calls++;
@@ -65,8 +66,8 @@ static void hundreds_at_once(void **state) {
     for (int i = 0; i < COUNT(models); i++)
         assert_true(product_passes(&models[i]));
 
-    pthread_barrier_t start;
-    pthread_barrier_init(&start, NULL, (unsigned)count);
+    barrier start;
+    barrier_init(&start, count);
     caller *callers = must_allocate((size_t)count * sizeof *callers);
     for (int i = 0; i < count; i++) {
         callers[i].start = &start;
@@ -75,7 +76,7 @@ static void hundreds_at_once(void **state) {
     for (int i = 0; i < count; i++)
         passed += caller_passes(&callers[i]);
     free(callers);
-    pthread_barrier_destroy(&start);
+    barrier_destroy(&start);
     fulmen_packed_free(shared);
     for (int i = 0; i < COUNT(models); i++)
         product_free(&models[i]);
@@ -87,7 +88,7 @@ static void on_a_stack_of_64_kib(void **state) {
     pthread_attr_init(&small);
     /* The C library of aarch64 allows no less than 128 KiB. */
     if (pthread_attr_setstacksize(&small, 65536) != 0)
-        assert_int_equal(pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN), 0);
+        assert_int_equal(pthread_attr_setstacksize(&small, 2 * (size_t)65536), 0);
     static ledger no_memory = {.fail_from = 1};
     uint64_t random = kernel_seed(*state, 1);
     for (int i = 0; i < 2 * SHAPE_KINDS; i++) {
@@ -171,8 +172,7 @@ static void round_upward(void) {
 static void check_mode(product *p, void (*enter_mode)(void)) {
     assert_true(product_run(p));
     operand usual = matrix_clone(&p->c.view);
-    fenv_t saved;
-    fegetenv(&saved);
+    const fm_float_state saved = fm_get_float_state();
     enter_mode();
     p->recipe.options.threads = 1;
     bool passed = product_run(p);
@@ -180,7 +180,8 @@ static void check_mode(product *p, void (*enter_mode)(void)) {
     p->recipe.options.threads = 4;
     for (int i = 0; i < (test_quick() ? 2 : 20); i++)
         passed &= product_gives(p, &alone.view);
-    fesetenv(&saved);
+    fesetround(FE_TONEAREST);
+    fm_set_float_state(saved);
 
     assert_true(passed);
     assert_memory_not_equal(alone.memory, usual.memory, usual.bytes);

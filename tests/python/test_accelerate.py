@@ -39,6 +39,12 @@ def test_the_wheels_reach_fulmen(python, code):
     assert calls(SETUP + code) > calls(SETUP) == 1
 
 
+def test_on_macos_it_refuses_rather_than_do_nothing(python):
+    code = "import runpy, sys, fulmen; sys.platform = 'darwin'; sys.argv[1:] = ['-c', 'pass']\n"
+    code += "runpy.run_module('fulmen', run_name='__main__')"
+    assert "on macOS a module's BLAS cannot be replaced" in python("-c", code, status=2)
+
+
 def test_sizes_have_all_64_bits(python):
     code = """
 import ctypes as c

@@ -1,13 +1,11 @@
 #include "support/blas_calls.h"
 
 #include "support/harness.h"
-#include "support/process.h"
 #include "support/random.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* Flags: t is any transpose, y is N or T, h is N or C, u is uplo, d is diag and s is side.
  * Integers: m, n and k are sides, N is a long vector's length, w is a band's width, L a leading
@@ -156,36 +154,6 @@ void blas_call_run(const blas_call *call, void *function, char *memory) {
     memcpy((void *)&routine, (void *)&function, sizeof routine);
     routine(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11], x[12], x[13],
             x[14]);
-}
-
-enum { MOST_KERNELS = 64 };
-
-/* Even this reads the environment, so a child does it, into memory that its parent shares. */
-static void list_kernels(const void *shared) {
-    fulmen_kernel_info *kernels = (fulmen_kernel_info *)shared;
-    assert_true(fulmen_kernel_count() <= MOST_KERNELS);
-    for (int i = 0; i < fulmen_kernel_count(); i++) {
-        kernels[i].size = sizeof kernels[i];
-        assert_int_equal(fulmen_get_kernel(i, &kernels[i]), FULMEN_OK);
-    }
-}
-
-int count_failures_on_each_kernel(void (*body)(const void *), const void *argument) {
-    const size_t bytes = MOST_KERNELS * sizeof(fulmen_kernel_info);
-    fulmen_kernel_info *kernels =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    assert_true(kernels != MAP_FAILED && child_succeeds(child_start(list_kernels, kernels)));
-    int failures = 0;
-    for (const fulmen_kernel_info *k = kernels; k < kernels + fulmen_kernel_count(); k++) {
-        if (!k->supported) continue;
-        assert_int_equal(setenv("FULMEN_KERNEL", k->name, 1), 0);
-        if (child_succeeds(child_start(body, argument))) continue;
-        print_error("with kernel %s\n", k->name);
-        failures++;
-    }
-    assert_int_equal(unsetenv("FULMEN_KERNEL"), 0);
-    munmap(kernels, bytes);
-    return failures;
 }
 
 bool is_type_under_test(char letter) {

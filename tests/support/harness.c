@@ -18,6 +18,11 @@ bool test_large(void) {
     return is_set("FULMEN_TEST_LARGE");
 }
 
+void skip_for_lack_of(const char *what) {
+    print_message("this system has no %s\n", what);
+    skip();
+}
+
 void *must_allocate(size_t bytes) {
     void *memory = calloc(bytes ? bytes : 1, 1);
     if (!memory) {

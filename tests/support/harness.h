@@ -20,6 +20,9 @@
 bool test_quick(void);
 bool test_large(void);
 
+/* Skips the test, since this system lacks `what`. */
+void skip_for_lack_of(const char *what);
+
 /* malloc that ends the program on failure, and that threads may use, unlike cmocka's. */
 void *must_allocate(size_t bytes);
 

@@ -1,6 +1,7 @@
 #include "support/operand.h"
 
 #include "support/harness.h"
+#include "support/pages.h"
 #include "support/random.h"
 
 #include <inttypes.h>
@@ -8,12 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-static size_t page_size(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 static size_t whole_pages(size_t bytes) {
     return (bytes + page_size() - 1) / page_size() * page_size();
@@ -25,11 +20,9 @@ static size_t bytes_after_guard(size_t bytes, placement place) {
 
 static unsigned char *map_guarded(size_t bytes, placement place) {
     size_t page = page_size(), usable = whole_pages(bytes);
-    unsigned char *map =
-        mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned char *map = reserve_pages(usable + 2 * page);
     /* qemu refuses to protect an empty range. */
-    if (map == MAP_FAILED ||
-        (usable && mprotect(map + page, usable, PROT_READ | PROT_WRITE) != 0)) {
+    if (!map || (usable && !allow_pages(map + page, usable))) {
         perror("mapping guard pages");
         abort();
     }
@@ -64,8 +57,8 @@ void operand_free(operand *x) {
     if (x->place == ON_HEAP)
         free(x->memory);
     else if (x->memory)
-        munmap(x->memory - bytes_after_guard(x->bytes, x->place) - page_size(),
-               whole_pages(x->bytes) + 2 * page_size());
+        release_pages(x->memory - bytes_after_guard(x->bytes, x->place) - page_size(),
+                      whole_pages(x->bytes) + 2 * page_size());
     x->memory = NULL;
 }
 

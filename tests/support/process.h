@@ -6,21 +6,20 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* These see pthread_create as the tests and the static library call it. */
+/* These see the threads that the tests and the static library start. */
 int threads_started(void);
 /* Lets that many more threads start, and fails the rest; a negative number lifts the limit. */
 void limit_thread_starts(int count);
 int threads_refused(void);
+/* For each system's way of seeing a thread start: counts it, and says whether it may. */
+bool admit_thread(void);
 
 /* A test's calls get all the threads that they ask for, even on a small machine. This brings back
  * the cap at the process's CPUs, which users have. */
 void cap_threads_at_cpus(void);
 
-/* Sets the affinity of every thread, as `taskset -a` does. Emulators and sanitizers have threads
- * of their own, even in a child that was just forked. */
-void bind_process(const cpu_set_t *cpus);
-/* The same for the CPU that this thread is on. */
-void bind_process_to_one_cpu(void);
+/* Binds every thread to the CPU that this one is on; false on a system without affinity. */
+bool bind_process_to_one_cpu(void);
 
 int threads_alive(void);
 /* The kernel lists a thread for a moment after it was joined, so this waits for the count. */
@@ -28,7 +27,8 @@ bool threads_fall_to(int count);
 
 void sleep_milliseconds(int milliseconds);
 
-/* Forks. In the child a failed assertion or a hang ends the process. */
+/* Forks. In the child a failed assertion or a hang ends the process. A system that cannot fork
+ * skips the test. */
 pid_t child_start(void (*body)(const void *), const void *argument);
 bool child_succeeds(pid_t child);
 

@@ -1,9 +1,9 @@
 #include "support/product.h"
 
 #include "support/oracle.h"
+#include "support/pages.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,8 +82,7 @@ void product_reset(const product *p) {
 
 bool product_run(const product *p) {
     const recipe *r = &p->recipe;
-    struct sigaction on_fault = {.sa_handler = report_fault, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGSEGV, &on_fault, NULL);
+    report_next_fault(report_fault);
     running = p;
     product_reset(p);
 

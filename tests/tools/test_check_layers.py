@@ -6,6 +6,7 @@ import pytest
 
 CHECKER = Path(__file__).parents[2] / "tools/check_layers.py"
 HEADERS = ["include/fulmen/a.h", "src/base/a.h", "src/guard/a.h", "src/gemm/a.h", "cli/a.h"]
+HEADERS += ["src/os/racing.h", "src/os/thread.h"]
 
 
 def run(root):
@@ -26,6 +27,8 @@ def check(root, name, text):
         ("src/base/x.c", '#include <stdio.h>\n/*\n#include "gemm/a.h"\n_mm_pause() */'),
         ("src/kernel/x86/x.c", "#include <immintrin.h>\n__m256 v;"),
         ("src/os/x.c", "#ifdef __linux__"),
+        ("src/os/linux/x.c", '#include <sys/prctl.h>\nf("/proc/stat");'),
+        ("cli/x.c", '#include "os/racing.h"'),
         ("src/pool/x.c", "#if defined(__x86_64__)"),
         ("cli/bench/x.c", '#include "../a.h"\n#include <fulmen/a.h>'),
     ],
@@ -50,6 +53,12 @@ def test_accepts(tmp_path, name, text):
         ("src/pool/x.c", 'f("/*");\n_mm_pause(); /* */', ":2: intrinsics"),
         ("src/pool/x.c", "#if A || \\\n defined(_WIN32)", ":1: OS conditionals"),
         ("src/kernel/x.c", "#define A \\\n 1\n#ifdef __APPLE__", ":3: OS conditionals"),
+        ("cli/x.c", "#ifdef __wasi__", ":1: OS conditionals"),
+        ("cli/x.c", '#include "os/thread.h"', ":1: may not include src/os/thread.h"),
+        ("examples/x.c", '#include "os/racing.h"', ":1: may not include src/os/racing.h"),
+        ("cli/x.c", "#include <sys/prctl.h>", ":1: what only Linux has"),
+        ("src/llm/x.c", 'fopen("/proc/stat", "r");', ":1: what only Linux has"),
+        ("python/src/x.c", "cpu_set_t cpus;", ":1: what only Linux has"),
         ("src/new/x.c", "", ": its folder is not among"),
     ],
 )

@@ -1,7 +1,7 @@
 /* The symbols of level 1 for one type; see naming.h. */
-#include "blas/hidden.h"
 #include "blas/level1.h"
 #include "blas/symbols/naming.h"
+#include "os/hidden.h"
 
 /* A real result of a complex vector has both letters in its name, as in dznrm2. */
 #if IS_COMPLEX
@@ -136,12 +136,12 @@ FM_INLINE REAL _Complex fortran_dot(const char *name, const void *caller, bool c
 
 FULMEN_API REAL _Complex FORTRAN(dotu)(const INT *n, const void *x, const INT *incx, const void *y,
                                        const INT *incy, const void *more) {
-    return fortran_dot(__func__, __builtin_return_address(0), false, n, x, incx, y, incy, more);
+    return fortran_dot(__func__, FM_CALLER, false, n, x, incx, y, incy, more);
 }
 
 FULMEN_API REAL _Complex FORTRAN(dotc)(const INT *n, const void *x, const INT *incx, const void *y,
                                        const INT *incy, const void *more) {
-    return fortran_dot(__func__, __builtin_return_address(0), true, n, x, incx, y, incy, more);
+    return fortran_dot(__func__, FM_CALLER, true, n, x, incx, y, incy, more);
 }
 
 #else

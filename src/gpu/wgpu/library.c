@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "os/library.h"
 
-#include <stdlib.h>
-
 /* Structs and enumerations change from one major version to the next. */
 enum { MAJOR_VERSION = 27 };
 
@@ -36,10 +34,9 @@ static fulmen_status bind_functions(void *library, const char *path) {
 }
 
 fulmen_status fm_wgpu_load(void) {
-    /* A privileged program must not run code that its caller names. */
-    const char *named = secure_getenv("FULMEN_WGPU_LIBRARY"), *why = NULL;
+    const char *named = fm_library_named_by("FULMEN_WGPU_LIBRARY"), *why = NULL;
     bool is_named = named && *named;
-    const char *path = is_named ? named : "libwgpu_native.so";
+    const char *path = is_named ? named : FM_LIBRARY_FILE("wgpu_native");
     void *library = fm_open_library(path, &why);
     if (!library) {
         char reason[200];

@@ -1,0 +1,4 @@
+# CMake knows of WASI only from 3.31 on.
+set(WASI 1)
+set(CMAKE_EXECUTABLE_SUFFIX .wasm)
+set_property(GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS FALSE)

@@ -1,0 +1,1 @@
+set(simd128_flags -msimd128)
