@@ -51,7 +51,7 @@ tidy_ports() {
     tidy_for "--target=x86_64-w64-mingw32 -DWIN32_LEAN_AND_MEAN -D_WIN32_WINNT=0x0602" \
         '*/windows/*.c' || status=1
     tidy_for "--target=wasm32-wasi -msimd128 -mexception-handling -D_UINTPTR_T -nostdlibinc
-        -isystem $zig/wasm-wasi-musl -isystem $zig/generic-musl" \
+        -idirafter $zig/wasm-wasi-musl -idirafter $zig/generic-musl" \
         '*/wasi/*.c' 'src/kernel/wasm/simd128_f32.c' || status=1
     tidy_for "--target=arm64-apple-macos13 -D_DARWIN_C_SOURCE -nostdlibinc
         -isystem $zig/any-macos-any" '*/macos/*.c' || status=1

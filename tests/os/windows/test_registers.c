@@ -40,7 +40,7 @@ static void the_main_tile_preserves_them(void **state) {
     const fulmen_type type = kernel->unit->type;
     const fm_tiling *tiling = kernel->tilings[FM_OUTER][type];
     const ptrdiff_t size = type == FULMEN_F64 ? 8 : 4;
-    char *zeros = must_allocate(K * MOST_SIDE * size), *c = must_allocate(K * MOST_SIDE * size);
+    char *zeros = must_allocate(size * K * MOST_SIDE), *c = must_allocate(size * K * MOST_SIDE);
     fm_product p = {.m = tiling->mr, .n = tiling->nr, .k = K, .alpha = 1};
     p.a.row = K * size, p.b.row = p.c.row = tiling->nr * size;
     p.a.col = p.b.col = p.c.col = size;

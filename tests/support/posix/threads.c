@@ -35,7 +35,9 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     *e = (errand){body, argument};
     alive++;
     const int error = create(thread, attributes, run_errand, e);
-    if (error) alive--, free(e);
+    if (!error) return 0;
+    alive--;
+    free(e);
     return error;
 }
 
