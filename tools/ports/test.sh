@@ -37,7 +37,7 @@ port_windows() {
     local targets=(all)
     build windows --toolchain cmake/ports/windows.cmake "$cmocka" \
         "-DNETLIB_BLAS=$PWD/.tools/netlib-windows/netlib.dll"
-    tools/ports/wine.sh wineboot # its first start, which tests would race for
+    tools/ports/wine.sh cmd /c exit # starts wine, which the tests would race to do
     run_tests windows
 }
 
