@@ -7,6 +7,7 @@ list(PREPEND os_folders macos)
 set(os_origin @loader_path)
 # CMake asks the running macOS whether it has run paths, so a cross build would get none.
 set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)
+set(CMAKE_EXECUTABLE_RUNTIME_C_FLAG -Wl,-rpath,)
 # Strict C11 would hide what Darwin has beyond that.
 add_compile_definitions(_DARWIN_C_SOURCE)
 
