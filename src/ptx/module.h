@@ -49,8 +49,8 @@ static const fulmen_ptx_value fm_ptx_none = {FULMEN_PTX_NONE, FM_PTX_UNSET, 0};
 fulmen_ptx *fm_ptx_create_for_old_drivers(const char *target);
 
 /* Records the error, if it is the first. Returns false. */
-FM_COLD __attribute__((format(printf, 3, 4))) bool
-fm_ptx_fail(fulmen_ptx *ptx, fulmen_status status, const char *format, ...);
+FM_COLD FM_PRINTF(3) bool fm_ptx_fail(fulmen_ptx *ptx, fulmen_status status, const char *format,
+                                      ...);
 #define FM_PTX_INVALID(ptx, ...) fm_ptx_fail(ptx, FULMEN_INVALID_ARGUMENT, __VA_ARGS__)
 
 /* Each of these returns false after an error, its own or an earlier one. `what` names the call. */

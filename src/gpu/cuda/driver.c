@@ -51,9 +51,8 @@ static const char *bind_all(void *library) {
 }
 
 fulmen_status fm_start_cuda_driver(void) {
-    /* Not libcuda.so, which is often the toolkit's stub. */
     const char *why = NULL;
-    void *library = fm_open_library("libcuda.so.1", &why);
+    void *library = fm_open_library(FM_CUDA_DRIVER_FILE, &why);
     if (!library) return FM_FAIL(FULMEN_UNAVAILABLE, "no CUDA driver: %s", why);
 
     const char *absent = bind_all(library);

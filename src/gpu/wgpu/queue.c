@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "gpu/wgpu/library.h"
 
 #include <inttypes.h>
@@ -50,7 +51,8 @@ static bool is_sound(void) {
 
 /* wgpu-native files this under validation errors, so only the text tells. */
 static bool ran_out_of_memory(void) {
-    return strcasestr(gpu.reason, "not enough memory") || strcasestr(gpu.reason, "out of memory");
+    return fm_contains_phrase(gpu.reason, "not enough memory") ||
+           fm_contains_phrase(gpu.reason, "out of memory");
 }
 
 /* A want of memory is a device error too: except in creating a buffer, wgpu then gives the device
