@@ -133,8 +133,11 @@ bench-ports:
 	$(VENV)/python bench/ports.py --build $(BUILD)
 
 # These two install nothing, and leave one report, $(BUILD)/gpu/report.txt.
-test-gpu bench-gpu:
-	@JOBS=$(JOBS) tools/gpu.sh $(BUILD)/gpu $(@:-gpu=)
+test-gpu:
+	@JOBS=$(JOBS) tools/gpu.sh $(BUILD)/gpu test
+
+bench-gpu:
+	@JOBS=$(JOBS) tools/gpu.sh $(BUILD)/gpu bench
 
 fuzz:
 	@tools/setup.sh build test python ci

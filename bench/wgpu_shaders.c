@@ -1,7 +1,7 @@
 /* Races the wgpu back end's kernel against a naive shader on the same device, with the operands
  * already there. The rounds alternate, and the two results must agree.
  *
- * Usage: wgpu_shaders [SIZE [ROUNDS]]    1024 and 5 by default; see docs/wgpu.md */
+ * Usage: wgpu_shaders [SIZE [ROUNDS]]    1024 and 5 by default; see docs/gpu.md */
 #include "gpu/device.h"
 #include "gpu/wgpu/library.h"
 #include "gpu/wgpu/queue.h"
