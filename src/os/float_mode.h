@@ -48,9 +48,10 @@ FM_INLINE fm_float_state fm_get_float_state(void) {
 
 FM_INLINE void fm_set_float_state(fm_float_state state) {
     const uint32_t mxcsr = (uint16_t)state.mode | state.flags;
-    const uint16_t x87 = (uint16_t)(state.mode >> 16);
     __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
-    if (FM_MODE_HAS_X87) __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
+    if (!FM_MODE_HAS_X87) return;
+    const uint16_t x87 = (uint16_t)(state.mode >> 16);
+    __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
 }
 
 #elif defined(__aarch64__)

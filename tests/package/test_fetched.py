@@ -35,7 +35,9 @@ def test_the_parent_keeps_its_settings_and_fulmen_its_speed(url, new_project):
     ours = flags_of(project, "src/gemm/gemm.c")
     assert [flag for flag in ours if flag.startswith("-O")] == ["-O2"]
     assert "-g" in ours and "-ffast-math" not in ours and "-Werror" not in ours
-    theirs = flags_of(project, "multiply.c")[1:-4]  # without the compiler and the files
+    theirs = flags_of(project, f"{project.name}/multiply.c")[
+        1:-4
+    ]  # without the compiler and the files
     include = f"-I{project}/build/_deps/fulmen-src/include"
     assert theirs == [include, "-Og", "-ffast-math", "-g", "-O0", "-Werror"]
 

@@ -11,9 +11,8 @@ def make_without_apt(tmp_path, target, programs):
     need(*programs)
     for program in programs:
         (tmp_path / program).symlink_to(shutil.which(program))
-    return run(
-        "make", target, f"BUILD={tmp_path}/build", cwd=ROOT, env={"PATH": tmp_path}, status=2
-    )
+    env = {"PATH": tmp_path, "CC": "cc"}
+    return run("make", target, f"BUILD={tmp_path}/build", cwd=ROOT, env=env, status=2)
 
 
 def test_every_package_of_the_build_has_a_name_for_each_manager(tmp_path):
